@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.25)
+include(cmake/host_compiler.cmake)
+project(Tenon VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TENON_TESTS "Build the tests" ON)
+option(TENON_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/embed.cmake)
+include(cmake/plugin.cmake)
+include(cmake/testing.cmake)
+
+add_subdirectory(core)

@@ -1,0 +1,47 @@
+# What every target shares: languages, warnings, and the shape of the build folder.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# Designated initialisers leave optional fields out on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TENON_WERROR}>:-Werror>)
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld TENON_HAVE_LLD)
+if(TENON_HAVE_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()
+
+# The build folder is laid out as an installation, and works wherever it is moved: libtenon finds
+# the rest relative to itself (core/support/installation.hpp).
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(TENON_PLUGIN_DIR "${PROJECT_BINARY_DIR}/lib/tenon/plugins")
+set(TENON_RESOURCE_DIR "${PROJECT_BINARY_DIR}/share/tenon")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+find_package(Threads REQUIRED)
+
+# Keeps every symbol but tn_* out of a shared library's exports, the standard library's included.
+function(tenon_export_only_api target)
+  if(APPLE)
+    target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_tn_*")
+  else()
+    target_link_options(${target} PRIVATE
+      "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map" "LINKER:-z,defs")
+  endif()
+endfunction()

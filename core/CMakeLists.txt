@@ -1,0 +1,3 @@
+add_library(tenon_headers INTERFACE)
+add_library(Tenon::headers ALIAS tenon_headers)
+target_include_directories(tenon_headers INTERFACE include)

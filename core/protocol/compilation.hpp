@@ -1,0 +1,99 @@
+/// \file
+/// What the runtime asks of tenon-compile, and what it gets back.
+///
+/// The runtime runs `tenon-compile` with an encoded `Request` on its standard input, and reads an
+/// encoded `Response` from its standard output. Errors in the source are part of a response; an
+/// exit status other than 0 means that the compiler itself failed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tenon/tenon.h>
+
+namespace tenon::protocol {
+
+struct File {
+  std::string name;
+  std::string text;
+};
+
+/// A `tn_source` that owns its strings.
+struct Source {
+  File main;
+  std::vector<File> headers;
+  std::vector<std::string> include_paths;
+  std::vector<std::string> defines;
+  bool line_tables = false;
+};
+
+struct Request {
+  std::string target;  ///< From `encode_target`.
+  Source source;
+  std::vector<std::string> kernels;
+  tn_emit emit = TN_EMIT_BINARY;
+  /// The device library, the freestanding headers and Clang's own: `share/tenon`.
+  std::string resource_folder;
+  /// Where to keep precompiled headers, or empty. The runtime may delete any file in it at any
+  /// time.
+  std::string cache_folder;
+  std::string compiler_id;
+};
+
+struct Parameter {
+  std::string name;
+  std::string type;
+  tn_parameter_kind kind = TN_PARAMETER_VALUE;
+  tn_dtype dtype = TN_DTYPE_OPAQUE;
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+struct CompiledKernel {
+  std::string name;
+  std::string entry;
+  std::string code;  ///< In the form that the request's `emit` asked for.
+  std::vector<Parameter> parameters;
+  std::uint32_t argument_bytes = 0;
+  std::uint32_t argument_alignment = 0;
+  std::uint32_t max_block_threads = 0;  ///< From TN_LAUNCH_BOUNDS, or 0.
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t thread_state_bytes = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t spill_bytes = 0;
+  bool prints = false;
+  // What the code assumes of a device.
+  std::uint32_t warp_size = 0;
+  tn_capabilities capabilities = 0;
+};
+
+/// One `#include` that was answered from the user's files on disk.
+struct Inclusion {
+  std::string path;    ///< As the compiler opened it.
+  std::string digest;  ///< Of the text that it read.
+};
+
+struct Response {
+  /// TN_OK, TN_ERROR_COMPILATION, or TN_ERROR_NOT_FOUND for a name that is no kernel.
+  tn_status status = TN_OK;
+  std::string diagnostics;              ///< The errors, or on success the warnings.
+  std::vector<CompiledKernel> kernels;  ///< In the order of the request; empty on failure.
+  std::vector<Inclusion> inclusions;
+  /// User paths that an `#include` tried in vain. A file appearing there changes the result.
+  std::vector<std::string> absent_paths;
+};
+
+/// Checks a plugin's target and flattens all of it, so that equal bytes mean an equal target.
+/// Throws an error that names the field or the missing row.
+std::string encode_target(const tn_target& target);
+
+/// Defined for `Source`, `Request`, `Response` and `CompiledKernel`. Equal values give equal bytes.
+template <typename Message>
+std::string encode(const Message& message);
+/// Throws `Error` on anything that `encode` did not write.
+template <typename Message>
+Message decode(std::string_view bytes);
+
+}  // namespace tenon::protocol
