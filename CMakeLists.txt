@@ -11,3 +11,4 @@ include(cmake/plugin.cmake)
 include(cmake/testing.cmake)
 
 add_subdirectory(core)
+add_subdirectory(conformance)
