@@ -1,0 +1,138 @@
+/// \file
+/// The kernel library, in C: operations on strided tensors, for any certified device.
+/// kernels.hpp wraps it for C++.
+///
+/// Operations are data, found by name, so this header does not grow with them. As in tenon.h, every
+/// function is thread-safe, and one that fails describes the failure in `tn_last_error`.
+#ifndef TENON_KERNELS_H
+#define TENON_KERNELS_H
+
+#include <tenon/tenon.h>
+
+// ---- Tensors and attributes ---------------------------------------------------------------------
+
+/// A strided view of a buffer. Element (i, j, ...) is number
+/// `offset + i * strides[0] + j * strides[1] + ...` of the buffer, taken as an array of `dtype`.
+/// A zeroed tensor stands for an optional one that is left out.
+typedef struct tn_tensor {
+  tn_buffer buffer;
+  tn_dtype dtype;
+  uint32_t rank;
+  const int64_t* extents;
+  const int64_t* strides;  ///< In elements, of any sign. NULL means dense, last axis fastest.
+  int64_t offset;          ///< In elements.
+} tn_tensor;
+
+TN_ENUM(tn_attribute_kind) {
+  TN_ATTRIBUTE_INTEGER = 0,
+  TN_ATTRIBUTE_REAL = 1,
+  TN_ATTRIBUTE_BOOL = 2,      ///< In `integer`, as 0 or 1.
+  TN_ATTRIBUTE_TEXT = 3,
+  TN_ATTRIBUTE_INTEGERS = 4,  ///< A list.
+};
+
+/// A named setting of an operation. An integer also serves where a real or a list is expected.
+typedef struct tn_attribute {
+  const char* name;
+  tn_attribute_kind kind;
+  uint32_t count;  ///< Of `integers`.
+  union {
+    int64_t integer;
+    double real;
+    const char* text;
+    const int64_t* integers;
+  } value;
+} tn_attribute;
+
+// ---- Operations ---------------------------------------------------------------------------------
+
+TN_ENUM(tn_arity) {
+  TN_ARITY_ONE = 0,
+  TN_ARITY_OPTIONAL = 1,
+  TN_ARITY_MANY = 2,  ///< One or more. Only the last input or the last output has this.
+};
+
+typedef struct tn_operand_info {
+  uint32_t size;
+  tn_arity arity;
+  const char* name;
+  const char* meaning;
+} tn_operand_info;
+
+typedef struct tn_attribute_info {
+  uint32_t size;
+  tn_attribute_kind kind;
+  const char* name;
+  const char* meaning;
+  const tn_attribute* default_value;  ///< NULL if the caller must give one.
+} tn_attribute_info;
+
+typedef struct tn_candidate_info {
+  uint32_t size;
+  const char* name;
+  const char* meaning;
+} tn_candidate_info;
+
+/// The library allocates it and its parts, and they live as long as the process.
+typedef struct tn_operation_info {
+  uint32_t size;
+  const char* name;
+  const char* summary;  ///< One line.
+  const char* details;  ///< The rules for shapes and types, in Markdown.
+  const tn_operand_info* const* inputs;
+  size_t input_count;
+  const tn_operand_info* const* outputs;
+  size_t output_count;
+  const tn_attribute_info* const* attributes;
+  size_t attribute_count;
+  const tn_candidate_info* const* candidates;  ///< Its kernels, in order of preference.
+  size_t candidate_count;
+} tn_operation_info;
+
+/// Operation number `index`, or NULL past the last.
+TN_API const tn_operation_info* tn_operation_at(size_t index);
+TN_API tn_status tn_operation_find(const char* name, const tn_operation_info** operation);
+
+/// One use of an operation. No function keeps a pointer into it.
+typedef struct tn_call {
+  uint32_t size;
+  const char* operation;
+  const tn_tensor* inputs;
+  size_t input_count;
+  const tn_tensor* outputs;
+  size_t output_count;
+  const tn_attribute* attributes;  ///< Those left out take their defaults.
+  size_t attribute_count;
+  const char* candidate;  ///< The kernel to use, for tests and benchmarks. NULL lets Tenon choose.
+} tn_call;
+
+/// Tells `receive` the type and extents of each output in turn, in a tensor that lasts until it
+/// returns. It needs no device, and ignores the call's outputs and buffers.
+TN_API tn_status tn_infer(const tn_call* call,
+                          void (*receive)(void* context, const tn_tensor* output), void* context);
+
+// ---- Plans --------------------------------------------------------------------------------------
+
+/// A call that is checked, with its kernel chosen and loaded. Threads and streams may share one.
+typedef struct tn_plan_s* tn_plan;
+
+/// Fails with TN_ERROR_NOT_CERTIFIED unless the device passes the conformance gate, and with
+/// TN_ERROR_UNSUPPORTED if the call names a candidate that cannot run it there. The buffers only
+/// show how later ones will be aligned: NULL stands for one from `tn_buffer_create`.
+TN_API tn_status tn_plan_create(tn_device device, const tn_call* call, tn_plan* plan);
+/// Ignores NULL. Work that the plan has queued is not affected.
+TN_API void tn_plan_destroy(tn_plan plan);
+
+/// The name of the candidate that the plan runs. It lives as long as the process.
+TN_API const char* tn_plan_candidate(tn_plan plan);
+
+/// Queues the operation on a buffer for each of the call's inputs, then for each of its outputs.
+/// Each must hold its tensor, aligned as well as the planned one was (16 bytes always suffice).
+/// The bytes from an output's lowest element to its highest must be clear of every other tensor's.
+TN_API tn_status tn_plan_run(tn_plan plan, tn_stream stream, const tn_buffer* buffers,
+                             size_t count);
+
+/// Plans `call` for the stream's device, and runs it once on its own buffers.
+TN_API tn_status tn_run(tn_stream stream, const tn_call* call);
+
+#endif

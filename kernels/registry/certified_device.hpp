@@ -1,0 +1,49 @@
+/// \file
+/// A device as the library's candidates see it: what passed the gate, and the kernels loaded on it.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tenon/tenon.hpp>
+
+namespace tenon::kernels {
+
+class CertifiedDevice {
+ public:
+  /// Throws unless `device` passes the gate. The result lives as long as the process.
+  static const CertifiedDevice& of(tn_device device);
+
+  const Device& device() const { return device_; }
+  /// Its limits. For capabilities ask `can`, since a device may claim some that failed the gate.
+  const tn_device_info& info() const { return info_; }
+  const tn_target& target() const { return target_; }
+  /// Whether all of `needed` are certified, as in `can(TN_CAN(MATRIX) | TN_CAN(BULK_COPY))`.
+  bool can(tn_capabilities needed) const { return (capabilities_ & needed) == needed; }
+  /// The target's atoms, less those whose capability is not certified.
+  std::span<const tn_atom* const> atoms() const { return atoms_; }
+
+  /// Kernels by their C++ names, from a file that kernels/CMakeLists.txt embeds, such as
+  /// "kernels/matmul/portable.kernel.cpp". Each is loaded once. Those that one call has to compile
+  /// share a run of the compiler.
+  std::vector<Kernel> kernels(const std::string& file, const std::vector<std::string>& names) const;
+  Kernel kernel(const std::string& file, const std::string& name) const {
+    return kernels(file, {name}).front();
+  }
+
+ private:
+  CertifiedDevice(tn_device device, tn_capabilities capabilities);
+
+  Device device_;
+  const tn_device_info& info_;
+  const tn_target& target_;
+  tn_capabilities capabilities_;
+  std::vector<const tn_atom*> atoms_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<std::string, std::string>, Kernel> loaded_;
+};
+
+}  // namespace tenon::kernels
