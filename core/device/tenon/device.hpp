@@ -1,0 +1,16 @@
+/// \file
+/// The device library: everything that an ordinary kernel needs.
+#pragma once
+
+#include <tenon/device/annotations.hpp>
+#include <tenon/device/atomic.hpp>
+#include <tenon/device/intrinsics.hpp>
+#include <tenon/device/scalar.hpp>
+#include <tenon/device/shared_memory.hpp>
+#include <tenon/device/target.hpp>
+#include <tenon/device/thread.hpp>
+
+// Last, so that the plugin's half may use all of the above.
+#ifdef TN_TARGET_MAIN_HEADER
+#include TN_TARGET_MAIN_HEADER
+#endif
