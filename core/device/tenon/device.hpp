@@ -3,8 +3,10 @@
 #pragma once
 
 #include <tenon/device/annotations.hpp>
+#include <tenon/device/assert.hpp>
 #include <tenon/device/atomic.hpp>
 #include <tenon/device/intrinsics.hpp>
+#include <tenon/device/print.hpp>
 #include <tenon/device/scalar.hpp>
 #include <tenon/device/shared_memory.hpp>
 #include <tenon/device/target.hpp>

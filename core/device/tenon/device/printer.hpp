@@ -1,0 +1,189 @@
+/// \file
+/// `Printer`, which turns values into one record of the print ring.
+#pragma once
+
+#include <type_traits>
+
+#include <tenon/device/atomic.hpp>
+#include <tenon/device/print_record.hpp>
+#include <tenon/device/thread.hpp>
+
+namespace tenon {
+
+class Printer;
+
+namespace detail {
+
+template <typename T>
+concept CString =
+    std::is_same_v<std::decay_t<T>, const char*> || std::is_same_v<std::decay_t<T>, char*>;
+
+template <typename T>
+concept Address = std::is_pointer_v<std::decay_t<T>> || std::is_null_pointer_v<T>;
+
+/// The integers that are classes: those past 64 bits.
+template <typename T>
+concept WideIntegerClass = T::scalar_dtype >= DType::i128 && T::scalar_dtype <= DType::u256;
+
+template <typename T>
+concept FloatClass = T::scalar_dtype >= DType::f16 && T::scalar_dtype <= DType::f8_e3m4;
+
+/// A string that ends at its NUL or after `limit` bytes.
+struct LimitedString {
+  const char* text;
+  u32 limit;
+};
+
+template <typename... Values>
+u32 write_record(print_record::Kind kind, const Values&... values);
+
+TN_INLINE print_record::Ring* print_ring() {
+  return reinterpret_cast<print_record::Ring*>(launch_header().print_ring);
+}
+
+}  // namespace detail
+
+/// Collects the parts of one printed line. To make a type printable, define beside it
+///
+///     void print_to(Printer& out, const Point& point) { out('(', point.x, ", ", point.y, ')'); }
+///
+/// It is called twice for each print: once to measure the line, and once to write it.
+class Printer {
+ public:
+  /// Appends printable values, with nothing between them.
+  template <typename... Values>
+  TN_INLINE void operator()(const Values&... values) {
+    (append(values), ...);
+  }
+
+ private:
+  using Item = print_record::Item;
+
+  template <typename... Values>
+  friend u32 detail::write_record(print_record::Kind kind, const Values&... values);
+
+  template <typename T>
+  TN_INLINE void append(const T& value) {
+    if constexpr (std::is_same_v<T, detail::LimitedString>) {
+      append_string(value.text, value.limit);
+    } else if constexpr (detail::CString<T>) {
+      append_string(value, std::is_array_v<T> ? sizeof(T) : ~0U);
+    } else if constexpr (detail::Address<T>) {
+      append_bits(Item::pointer, 8, reinterpret_cast<u64>(value));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      append_bits(Item::boolean, 1, u32{value});
+    } else if constexpr (std::is_same_v<T, char>) {
+      append_bits(Item::character, 1, u32{static_cast<u8>(value)});
+    } else if constexpr (std::is_integral_v<T>) {
+      append_bits(std::is_signed_v<T> ? Item::signed_integer : Item::unsigned_integer, sizeof(T),
+                  +value);
+    } else if constexpr (std::is_same_v<T, f32> || std::is_same_v<T, f64>) {
+      append_bits(Item::floating, sizeof(T) == 4 ? TN_DTYPE_F32 : TN_DTYPE_F64, value);
+    } else if constexpr (detail::FloatClass<T>) {
+      using Code = std::conditional_t<sizeof(T) == 1, u8, u16>;
+      append_bits(Item::floating, static_cast<u32>(T::scalar_dtype),
+                  u32{__builtin_bit_cast(Code, value)});
+    } else if constexpr (detail::WideIntegerClass<T>) {
+      constexpr bool is_signed = T::scalar_dtype == DType::i128 || T::scalar_dtype == DType::i256;
+      append_bits(is_signed ? Item::signed_integer : Item::unsigned_integer, sizeof(T), value);
+    } else if constexpr (requires { print_to(*this, value); }) {
+      print_to(*this, value);
+    } else {
+      static_assert(
+          std::is_enum_v<T>,
+          "to print this type, define `void print_to(tenon::Printer&, const T&)` in its namespace");
+      if constexpr (std::is_enum_v<T>) append(+static_cast<std::underlying_type_t<T>>(value));
+    }
+  }
+
+  template <typename T>
+  TN_INLINE void append_bits(Item item, u32 length, const T& value) {
+    struct Words {
+      u32 at[sizeof(T) / 4];
+    };
+    if (!begin_item(item, length, sizeof(T) / 4)) return;
+    for (const u32 word : __builtin_bit_cast(Words, value).at) put(word);
+  }
+
+  TN_INLINE void append_string(const char* text, u32 limit) {
+    if (text == nullptr) text = "(null)";
+    u32 length = 0;
+#pragma nounroll
+    while (length < limit && text[length] != '\0') ++length;
+    if (!begin_item(Item::string, length, (length + 3) / 4)) return;
+#pragma nounroll
+    for (u32 start = 0; start < length; start += 4) {
+      u32 word = 0;
+      for (u32 byte = 0; byte < 4; ++byte) {
+        if (start + byte < length) word |= u32{static_cast<u8>(text[start + byte])} << (8 * byte);
+      }
+      put(word);
+    }
+  }
+
+  /// Returns whether the item's `words` are to be written. They are not while measuring, nor if a
+  /// racing thread has made the line longer than it measured.
+  TN_INLINE bool begin_item(Item item, u32 length, u32 words) {
+    if (measuring_) used_ += 1 + words;
+    if (measuring_ || used_ + 1 + words > length_) return false;
+    put(print_record::tag(item, length));
+    return true;
+  }
+
+  TN_INLINE u32* word_at(u32 index) const { return words_ + ((start_ + index) & position_mask_); }
+  TN_INLINE void put(u32 word) { *word_at(used_++) = word; }
+
+  /// Ends the measuring, and takes room in the ring by the protocol of print_record.hpp.
+  TN_INLINE bool claim(print_record::Ring* ring) {
+    const u32 capacity = ring->capacity;
+    length_ = used_;
+    const u32 end = atomic_add(&ring->claimed, length_) + length_;
+    // Signed, because later claims may already have been consumed.
+    const auto ahead =
+        static_cast<i32>(end - atomic_load(&ring->consumed, Order::acquire, Scope::system));
+    if (ahead > static_cast<i32>(capacity)) {
+      atomic_sub(&ring->claimed, length_);
+      atomic_add(&ring->dropped, 1);
+      return false;
+    }
+    words_ = reinterpret_cast<u32*>(ring + 1);
+    position_mask_ = capacity - 1;
+    start_ = atomic_add(&ring->placed, length_);
+    measuring_ = false;
+    used_ = 1;
+    return true;
+  }
+
+  TN_INLINE void publish(print_record::Kind kind) {
+#pragma nounroll
+    while (used_ < length_) put(print_record::tag(Item::string, 0));
+    atomic_store(word_at(0), print_record::tag(kind, length_), Order::release, Scope::system);
+  }
+
+  u32* words_ = nullptr;
+  u32 position_mask_ = 0;
+  u32 start_ = 0;
+  u32 length_ = 0;
+  u32 used_ = 1;
+  bool measuring_ = true;
+};
+
+/// Returns the ring's counter at the record's end, or 0 if the record was dropped. Once inlined,
+/// the measuring pass is a constant, apart from the lengths of run-time strings and tensors.
+template <typename... Values>
+TN_INLINE u32 detail::write_record(print_record::Kind kind, const Values&... values) {
+  Printer out;
+  out(values...);
+  if (!out.claim(print_ring())) return 0;
+  out(values...);
+  out.publish(kind);
+  return out.start_ + out.length_;
+}
+
+/// Prints as `(x, y, z)`.
+template <typename T>
+TN_INLINE void print_to(Printer& out, const Index3<T>& index) {
+  out('(', index.x, ", ", index.y, ", ", index.z, ')');
+}
+
+}  // namespace tenon
