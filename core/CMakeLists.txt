@@ -1,3 +1,8 @@
 add_library(tenon_headers INTERFACE)
 add_library(Tenon::headers ALIAS tenon_headers)
 target_include_directories(tenon_headers INTERFACE include)
+
+add_subdirectory(support)
+if(TENON_TESTS)
+  add_subdirectory(testing)
+endif()

@@ -13,12 +13,16 @@
 
 #include <tenon/tenon.h>
 
+#include "core/protocol/archive.hpp"
+
 namespace tenon::protocol {
 
 struct File {
   std::string name;
   std::string text;
 };
+
+inline auto fields(File& file) { return std::tie(file.name, file.text); }
 
 /// A `tn_source` that owns its strings.
 struct Source {
@@ -28,6 +32,11 @@ struct Source {
   std::vector<std::string> defines;
   bool line_tables = false;
 };
+
+inline auto fields(Source& source) {
+  return std::tie(source.main, source.headers, source.include_paths, source.defines,
+                  source.line_tables);
+}
 
 struct Request {
   std::string target;  ///< From `encode_target`.
@@ -42,6 +51,11 @@ struct Request {
   std::string compiler_id;
 };
 
+inline auto fields(Request& request) {
+  return std::tie(request.target, request.source, request.kernels, request.emit,
+                  request.resource_folder, request.cache_folder, request.compiler_id);
+}
+
 struct Parameter {
   std::string name;
   std::string type;
@@ -50,6 +64,11 @@ struct Parameter {
   std::uint32_t offset = 0;
   std::uint32_t bytes = 0;
 };
+
+inline auto fields(Parameter& parameter) {
+  return std::tie(parameter.name, parameter.type, parameter.kind, parameter.dtype, parameter.offset,
+                  parameter.bytes);
+}
 
 struct CompiledKernel {
   std::string name;
@@ -69,11 +88,20 @@ struct CompiledKernel {
   tn_capabilities capabilities = 0;
 };
 
+inline auto fields(CompiledKernel& kernel) {
+  return std::tie(kernel.name, kernel.entry, kernel.code, kernel.parameters, kernel.argument_bytes,
+                  kernel.argument_alignment, kernel.max_block_threads, kernel.shared_bytes,
+                  kernel.thread_state_bytes, kernel.registers, kernel.spill_bytes, kernel.prints,
+                  kernel.warp_size, kernel.capabilities);
+}
+
 /// One `#include` that was answered from the user's files on disk.
 struct Inclusion {
   std::string path;    ///< As the compiler opened it.
   std::string digest;  ///< Of the text that it read.
 };
+
+inline auto fields(Inclusion& inclusion) { return std::tie(inclusion.path, inclusion.digest); }
 
 struct Response {
   /// TN_OK, TN_ERROR_COMPILATION, or TN_ERROR_NOT_FOUND for a name that is no kernel.
@@ -85,15 +113,13 @@ struct Response {
   std::vector<std::string> absent_paths;
 };
 
+inline auto fields(Response& response) {
+  return std::tie(response.status, response.diagnostics, response.kernels, response.inclusions,
+                  response.absent_paths);
+}
+
 /// Checks a plugin's target and flattens all of it, so that equal bytes mean an equal target.
 /// Throws an error that names the field or the missing row.
 std::string encode_target(const tn_target& target);
-
-/// Defined for `Source`, `Request`, `Response` and `CompiledKernel`. Equal values give equal bytes.
-template <typename Message>
-std::string encode(const Message& message);
-/// Throws `Error` on anything that `encode` did not write.
-template <typename Message>
-Message decode(std::string_view bytes);
 
 }  // namespace tenon::protocol

@@ -1,0 +1,178 @@
+#include "core/platform/process.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "core/platform/system.hpp"
+#include "core/support/text.hpp"
+
+#ifdef __APPLE__
+extern char** environ;
+#endif
+
+namespace tenon::platform {
+namespace {
+
+class Deadline {
+ public:
+  explicit Deadline(double seconds) : end_{now() + seconds} {}
+  double seconds_left() const { return std::max(end_ - now(), 0.0); }
+
+ private:
+  static double now() {
+    const auto time = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double>{time}.count();
+  }
+
+  double end_;
+};
+
+/// Gives `ours` one end of a new channel, and returns the other. Unlike a pipe, a socket can be
+/// written after its reader has died without raising SIGPIPE in the application.
+Descriptor open_channel(Descriptor& ours) {
+  int ends[2];
+#ifdef SOCK_CLOEXEC
+  constexpr int type = SOCK_STREAM | SOCK_CLOEXEC;
+#else
+  constexpr int type = SOCK_STREAM;
+#endif
+  if (socketpair(AF_UNIX, type, 0, ends) != 0) fail_with_errno("cannot connect to a child process");
+  const Descriptor first{ends[0]};
+  const Descriptor second{ends[1]};
+  // If the application has closed a standard stream, an end could have taken that stream's number.
+  ours = Descriptor{fcntl(first.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+  Descriptor theirs{fcntl(second.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+  if (!ours || !theirs) fail_with_errno("cannot connect to a child process");
+  return theirs;
+}
+
+std::vector<char*> to_c_list(std::vector<std::string>& strings) {
+  std::vector<char*> list;
+  list.reserve(strings.size() + 1);
+  for (std::string& string : strings) list.push_back(string.data());
+  list.push_back(nullptr);
+  return list;
+}
+
+std::vector<std::string> over_own_environment(const std::vector<std::string>& overrides) {
+  std::vector<std::string> entries = to_strings(environ);
+  for (const std::string& entry : overrides) {
+    const std::string name = entry.substr(0, entry.find('=') + 1);
+    std::erase_if(entries, [&](const std::string& old) { return old.starts_with(name); });
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+/// Appends what is ready, and closes the channel at its end. True if it read anything.
+bool drain(const pollfd& polled, Descriptor& channel, std::string& text) {
+  if (polled.revents == 0) return false;
+  char chunk[16384];
+  const ssize_t count = ::read(channel.number(), chunk, sizeof chunk);
+  if (count > 0) text.append(chunk, count);
+  if (count == 0 || (count < 0 && errno != EINTR)) channel = {};
+  return count > 0;
+}
+
+}  // namespace
+
+std::string Exit::describe() const {
+  if (signal != 0) return format("was killed by signal {} ({})", signal, strsignal(signal));
+  return format("exited with status {}", code);
+}
+
+Process::Process(Command command) : input_{std::move(command.input)} {
+  const Descriptor streams[] = {open_channel(input_channel_), open_channel(output_channel_),
+                                open_channel(error_channel_)};
+  std::vector<std::string> environment = over_own_environment(command.environment);
+  const std::vector<char*> arguments = to_c_list(command.arguments);
+  const std::vector<char*> entries = to_c_list(environment);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+    posix_spawn_file_actions_adddup2(&actions, streams[number].number(), number);
+  }
+  const int error =
+      posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), entries.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    fail(error == ENOENT ? TN_ERROR_NOT_FOUND : TN_ERROR_SYSTEM, "cannot start {}: {}",
+         command.arguments[0], std::generic_category().message(error));
+  }
+  feed();
+}
+
+Process::~Process() {
+  kill();
+  wait();
+}
+
+void Process::feed() {
+  const ssize_t count = send(input_channel_.number(), input_.data() + input_sent_,
+                             input_.size() - input_sent_, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (count > 0) input_sent_ += count;
+  const bool refused = count < 0 && errno != EAGAIN && errno != EINTR;
+  if (refused || input_sent_ == input_.size()) {
+    // The child sees the end even if a fork of this process still holds the channel.
+    shutdown(input_channel_.number(), SHUT_WR);
+    input_channel_ = {};
+  }
+}
+
+Process::Progress Process::read(double timeout_seconds) {
+  const Deadline deadline{timeout_seconds};
+  while (output_channel_ || error_channel_) {
+    pollfd polled[] = {{.fd = input_channel_.number(), .events = POLLOUT},
+                       {.fd = output_channel_.number(), .events = POLLIN},
+                       {.fd = error_channel_.number(), .events = POLLIN}};
+    const double milliseconds = std::min(deadline.seconds_left() * 1e3, 2e9);
+    const int ready = poll(polled, std::size(polled), static_cast<int>(milliseconds));
+    if (ready == 0) return Progress::timed_out;
+    if (ready < 0 && errno != EINTR) fail_with_errno("cannot wait for a child process");
+    if (polled[0].revents != 0) feed();
+    const bool has_output = drain(polled[1], output_channel_, output);
+    const bool has_errors = drain(polled[2], error_channel_, errors);
+    if (has_output || has_errors) return Progress::read;
+  }
+  return Progress::closed;
+}
+
+void Process::kill() const {
+  if (!exit_) ::kill(id_, SIGKILL);
+}
+
+Exit Process::wait() {
+  if (exit_) return *exit_;
+  // An application that ignores SIGCHLD leaves no status to collect. That reads as success, and the
+  // child's output has to speak for it.
+  int status = 0;
+  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  exit_ =
+      WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+  return *exit_;
+}
+
+Outcome run(Command command, double timeout_seconds) {
+  const Deadline deadline{timeout_seconds};
+  Process process{std::move(command)};
+  auto progress = Process::Progress::read;
+  while (progress == Process::Progress::read && deadline.seconds_left() > 0) {
+    progress = process.read(deadline.seconds_left());
+  }
+  const bool timed_out = progress != Process::Progress::closed;
+  if (timed_out) process.kill();
+  return {process.wait(), timed_out, std::move(process.output), std::move(process.errors)};
+}
+
+}  // namespace tenon::platform

@@ -1,0 +1,71 @@
+/// \file
+/// Child processes, fed and read without blocking or signals.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/platform/descriptor.hpp"
+
+namespace tenon::platform {
+
+struct Command {
+  std::vector<std::string> arguments;    ///< The program first: a path, or a name to find on PATH.
+  std::vector<std::string> environment;  ///< `NAME=VALUE` entries, laid over this process's own.
+  std::string input;                     ///< All of its standard input.
+};
+
+struct Exit {
+  int code = 0;    ///< Meaningful if `signal` is 0.
+  int signal = 0;  ///< The one that killed it.
+
+  bool succeeded() const { return code == 0 && signal == 0; }
+  /// `exited with status 3`, `was killed by signal 11 (Segmentation fault)`.
+  std::string describe() const;
+};
+
+/// A running child. Destroying it kills the child.
+class Process {
+ public:
+  /// Throws TN_ERROR_NOT_FOUND or TN_ERROR_SYSTEM if it cannot be started.
+  explicit Process(Command command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  enum class Progress { read, closed, timed_out };
+
+  /// Waits until the child has written more to `output` or `errors`, or has closed both.
+  Progress read(double timeout_seconds);
+  void kill() const;
+  /// Waits for the child to end. Read until it has closed its output, or kill it, first.
+  Exit wait();
+
+  /// What it has written so far. The caller may consume them.
+  std::string output;
+  std::string errors;
+
+ private:
+  void feed();
+
+  int id_ = 0;
+  std::optional<Exit> exit_;
+  std::string input_;
+  std::size_t input_sent_ = 0;
+  Descriptor input_channel_;
+  Descriptor output_channel_;
+  Descriptor error_channel_;
+};
+
+struct Outcome {
+  Exit exit;
+  bool timed_out = false;  ///< If so, it was killed.
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a child to its end.
+Outcome run(Command command, double timeout_seconds = 600);
+
+}  // namespace tenon::platform

@@ -1,0 +1,94 @@
+#include "core/platform/system.hpp"
+
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <ctime>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <system_error>
+#include <unistd.h>
+
+#ifndef __APPLE__
+#include <link.h>
+#endif
+
+#include "core/support/text.hpp"
+
+namespace tenon::platform {
+
+std::string environment(const char* name) {
+#ifdef __APPLE__
+  const char* value = issetugid() != 0 ? nullptr : std::getenv(name);
+#else
+  const char* value = secure_getenv(name);
+#endif
+  return value != nullptr ? value : "";
+}
+
+void set_environment(const char* name, const std::string& value) {
+  const int result = value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);
+  if (result != 0) fail_with_errno(format("cannot set {}", name));
+}
+
+std::string this_binary_path() {
+  auto* const address = reinterpret_cast<void*>(&this_binary_path);
+  Dl_info info{};
+#ifdef __APPLE__
+  dladdr(address, &info);
+  const char* path = info.dli_fname;
+#else
+  // For the program itself, `dli_fname` is whatever its parent passed as argv[0].
+  link_map* map = nullptr;
+  dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP);
+  const char* path = map != nullptr && map->l_name[0] != '\0' ? map->l_name : "/proc/self/exe";
+#endif
+  char resolved[PATH_MAX];
+  return realpath(path, resolved) != nullptr ? resolved : path;
+}
+
+std::string user_cache_folder() {
+  if (std::string named = environment("XDG_CACHE_HOME"); named.starts_with('/')) return named;
+  const std::string home = environment("HOME");
+#ifdef __APPLE__
+  return home.empty() ? "" : home + "/Library/Caches";
+#else
+  return home.empty() ? "" : home + "/.cache";
+#endif
+}
+
+std::string make_temporary_folder() {
+  std::string parent = environment("TMPDIR");
+  if (parent.empty()) parent = "/tmp";
+  std::string path = parent + "/tenon-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) fail_with_errno("cannot make a folder in " + parent);
+  return path;
+}
+
+std::string unique_name() {
+  static std::atomic<unsigned> calls{0};
+  // Containers that share a folder repeat each other's process ids, but not their nanoseconds.
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  return format("{:x}-{:x}-{:x}-{:x}", getpid(), now.tv_sec, now.tv_nsec, calls++);
+}
+
+unsigned processor_count() {
+#ifndef __APPLE__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    return CPU_COUNT(&allowed);
+  }
+#endif
+  return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+}
+
+void on_fork(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void fail_with_errno(const std::string& what) {
+  const int error = errno;
+  fail(TN_ERROR_SYSTEM, "{}: {}", what, std::generic_category().message(error));
+}
+
+}  // namespace tenon::platform

@@ -1,0 +1,31 @@
+/// \file
+/// What this process can ask of the operating system about itself.
+#pragma once
+
+#include <string>
+
+namespace tenon::platform {
+
+/// Empty if it is unset, and always in a set-uid process.
+std::string environment(const char* name);
+/// An empty value unsets it. Not safe while other threads run.
+void set_environment(const char* name, const std::string& value);
+
+/// The program or shared library that this code is linked into, with links resolved.
+std::string this_binary_path();
+/// Empty if the user has none.
+std::string user_cache_folder();
+/// Makes a folder that only this user can enter.
+std::string make_temporary_folder();
+/// Letters, digits and dashes that no other call gives, in any process on any host.
+std::string unique_name();
+
+/// How many processors this process may run on.
+unsigned processor_count();
+/// Has `handler` called in the child of every later fork.
+void on_fork(void (*handler)());
+
+/// Throws TN_ERROR_SYSTEM with `what` and the text of `errno`.
+[[noreturn]] void fail_with_errno(const std::string& what);
+
+}  // namespace tenon::platform

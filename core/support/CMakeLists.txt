@@ -1,0 +1,13 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The platform layer and the helpers over it. Each of Tenon's binaries links its own copy.
+add_library(tenon_support STATIC
+  ../platform/file_lock.cpp ../platform/library.cpp ../platform/process.cpp ../platform/system.cpp
+  cache.cpp digest.cpp envelope.cpp files.cpp installation.cpp names.cpp narrow_float.cpp text.cpp)
+target_include_directories(tenon_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(tenon_support SYSTEM
+  PUBLIC "${FMT_INCLUDE_DIR}" PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(tenon_support
+  PUBLIC Tenon::headers Threads::Threads PRIVATE Boost::headers ${CMAKE_DL_LIBS})

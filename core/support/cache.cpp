@@ -1,0 +1,158 @@
+#include "core/support/cache.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <filesystem>
+
+#include "core/platform/system.hpp"
+#include "core/support/files.hpp"
+#include "core/support/installation.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::cache {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kinds[] = {kernel_kind, driver_binary_kind, header_kind,
+                                      certificate_kind};
+
+struct Entry {
+  std::string path;
+  std::uint64_t bytes;
+  fs::file_time_type used;
+};
+
+std::vector<Entry> list_entries(std::string_view kind) {
+  const std::string root = folder();
+  if (root.empty()) return {};
+  std::vector<Entry> entries;
+  for (const std::string& name : list_folder(format("{}/{}", root, kind))) {
+    if (name.ends_with(".lock")) continue;  // Another process may be waiting on it.
+    std::error_code gone;
+    Entry entry{.path = format("{}/{}/{}", root, kind, name)};
+    entry.bytes = fs::file_size(entry.path, gone);
+    if (!gone) entry.used = fs::last_write_time(entry.path, gone);
+    if (!gone) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+/// Certificates are exempt: they are tiny, and `TENON_GATE=require` depends on them.
+void evict() {
+  std::vector<Entry> entries;
+  for (const std::string_view kind : kinds) {
+    if (kind == certificate_kind) continue;
+    for (Entry& entry : list_entries(kind)) entries.push_back(std::move(entry));
+  }
+  std::sort(entries.begin(), entries.end(),
+            [](const Entry& left, const Entry& right) { return left.used > right.used; });
+  const std::uint64_t room = limit();
+  std::uint64_t total = 0;
+  for (const Entry& entry : entries) {
+    total += entry.bytes;
+    std::error_code ignored;
+    if (total > room) fs::remove(entry.path, ignored);
+  }
+}
+
+/// Listing a large cache takes longer than compiling, so it happens once a minute among all
+/// processes, and whenever this one has written a sixteenth of the limit.
+void evict_if_due(std::uint64_t written) {
+  static std::atomic<std::uint64_t> written_since{0};
+  const std::string stamp = folder() + "/last-eviction";
+  std::error_code no_stamp;
+  const auto last = fs::last_write_time(stamp, no_stamp);
+  const bool recent =
+      !no_stamp && fs::file_time_type::clock::now() - last < std::chrono::minutes{1};
+  if ((written_since += written) < limit() / 16 && recent) return;
+  written_since = 0;
+  evict();
+  write_file(stamp, "");
+}
+
+std::optional<std::string> load_from(const std::string& root, FileFormat file_format,
+                                     std::string_view key) {
+  if (root.empty()) return std::nullopt;
+  const std::string path = format("{}/{}/{}", root, file_format.kind, key);
+  const auto bytes = try_read_file(path);
+  if (!bytes) return std::nullopt;
+  std::error_code read_only;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
+  try {
+    return std::string{unseal(file_format, *bytes)};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::string folder() {
+  if (std::string named = platform::environment("TENON_CACHE_DIR"); !named.empty()) return named;
+  const std::string user_folder = platform::user_cache_folder();
+  return user_folder.empty() ? "" : user_folder + "/tenon";
+}
+
+std::string make_folder(std::string_view kind) {
+  const std::string root = folder();
+  if (root.empty()) return "";
+  std::string path = format("{}/{}", root, kind);
+  return tenon::make_folder(path) ? path : "";
+}
+
+std::optional<std::string> load(FileFormat file_format, std::string_view key) {
+  if (auto payload = load_from(folder(), file_format, key)) return payload;
+  return load_from(installation::resource_folder() + "/cache", file_format, key);
+}
+
+bool store(FileFormat file_format, std::string_view key, std::string_view payload) {
+  const std::string kind_folder = make_folder(file_format.kind);
+  if (kind_folder.empty()) return false;
+  try {
+    write_file(format("{}/{}", kind_folder, key), seal(file_format, payload));
+    evict_if_due(payload.size());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::uint64_t limit() {
+  const std::string text = platform::environment("TENON_CACHE_LIMIT_MB");
+  std::uint32_t megabytes = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    static std::atomic_flag warned;
+    if (!text.empty() && !warned.test_and_set()) {
+      warn(format("ignoring TENON_CACHE_LIMIT_MB={}, which is not a whole number", text));
+    }
+    megabytes = 1024;
+  }
+  return std::uint64_t{megabytes} << 20;
+}
+
+std::vector<Usage> usage() {
+  std::vector<Usage> usages;
+  for (const std::string_view kind : kinds) {
+    Usage& usage = usages.emplace_back(Usage{.kind = kind});
+    for (const Entry& entry : list_entries(kind)) {
+      ++usage.entries;
+      usage.bytes += entry.bytes;
+    }
+  }
+  return usages;
+}
+
+void clear() {
+  for (const std::string_view kind : kinds) {
+    for (const Entry& entry : list_entries(kind)) {
+      std::error_code error;
+      fs::remove(entry.path, error);
+      if (error) fail(TN_ERROR_SYSTEM, "cannot remove {}: {}", entry.path, error.message());
+    }
+  }
+}
+
+}  // namespace tenon::cache

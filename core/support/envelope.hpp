@@ -1,0 +1,21 @@
+/// \file
+/// The wrapper around everything that Tenon stores: the line `tenon KIND VERSION DIGEST`, and then
+/// the payload whose digest that is.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tenon {
+
+struct FileFormat {
+  std::string_view kind;  ///< One word.
+  int version;
+};
+
+std::string seal(FileFormat file_format, std::string_view payload);
+/// The payload, within `bytes`. Throws TN_ERROR_INVALID_ARGUMENT for another kind or for damage,
+/// and TN_ERROR_UNSUPPORTED for another version.
+std::string_view unseal(FileFormat file_format, std::string_view bytes);
+
+}  // namespace tenon
