@@ -68,6 +68,11 @@ typedef struct tn_target {
   uint32_t argument_space;
   /// LLVM's synchronisation scopes for a block, the device and the system. NULL is the default one.
   const char* sync_scopes[3];
+  /// 1 if the back end makes every `atomicrmw` relaxed and of device scope, whatever it says. The
+  /// compiler then orders one with fences, and gives it system scope through compare-and-exchange.
+  uint32_t bare_atomic_updates;
+  /// `PASS:ARGUMENT`, where an analysis remark of the back end counts a thread's registers; or NULL.
+  const char* register_remark;
 
   // The entry that wraps each kernel.
   uint32_t calling_convention;  ///< By LLVM's number.
