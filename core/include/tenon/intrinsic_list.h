@@ -10,6 +10,9 @@
 ///   THREADS   unless the compiler lowers its blocks to loops, which supplies these
 ///   WARPS     if its warp size is above 1
 ///   OPTIONAL  never: the device library has a portable fallback
+///
+/// On a target with vector registers, binding both `pack_f16` and `unpack_f16` also says that
+/// LLVM's conversions between vectors of `half` and of `float` are fast.
 // clang-format off
 #define TN_INTRINSICS(X) \
   X(THREAD_IDX_X, thread_idx_x, 1, THREADS, i32, (), "The thread's x index in its block.") \
