@@ -11,4 +11,5 @@ include(cmake/plugin.cmake)
 include(cmake/testing.cmake)
 
 add_subdirectory(core)
+add_subdirectory(plugins)
 add_subdirectory(conformance)

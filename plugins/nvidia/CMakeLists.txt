@@ -1,0 +1,20 @@
+tenon_add_plugin(nvidia SOURCES
+  driver/chips.cpp
+  driver/device.cpp
+  driver/errors.cpp
+  driver/gpu.cpp
+  driver/kernel.cpp
+  driver/library.cpp
+  driver/memory.cpp
+  driver/plugin.cpp
+  driver/streams.cpp
+  driver/target.cpp
+  driver/tensor_map.cpp)
+target_link_libraries(tenon_nvidia PRIVATE ${CMAKE_DL_LIBS})
+
+tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia/ FILES
+  async_copy.hpp
+  conversions.hpp
+  fast_math.hpp
+  intrinsics.hpp
+  synchronization.hpp)

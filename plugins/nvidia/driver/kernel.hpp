@@ -1,0 +1,47 @@
+/// \file
+/// From PTX to a cubin, from that to a kernel, and its launch.
+#pragma once
+
+#include <cstdint>
+
+#include <tenon/plugin.h>
+
+#include "driver/streams.hpp"
+
+namespace tenon::nvidia {
+
+/// The most that every chip with clusters allows without an opt-in.
+inline constexpr std::uint32_t max_cluster_blocks = 8;
+
+/// Has the driver compile PTX, and writes the cubin to `result`.
+void finalize(const Device& device, const tn_binary& binary, const tn_sink& result);
+
+class Kernel {
+ public:
+  /// Loads PTX or a cubin, and replaces `resources` with the driver's figures.
+  Kernel(const Device& device, const tn_binary& binary, tn_kernel_resources& resources);
+
+  cuda::Function function() const { return function_; }
+  std::uint32_t count_resident_clusters(const tn_launch_shape& shape) const;
+
+ private:
+  std::uint32_t attribute(int which) const;
+
+  Resource<cuda::Module> module_;
+  cuda::Function function_ = nullptr;
+};
+
+/// Inline, so that it is one function with its slot.
+inline void launch(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
+                   const void* arguments) {
+  // The entry's one parameter is the whole block, whose size the driver knows.
+  void* parameters[] = {const_cast<void*>(arguments)};
+  stream.device().call(api.launch, kernel.function(), shape.grid.x, shape.grid.y, shape.grid.z,
+                       shape.block.x, shape.block.y, shape.block.z, shape.shared_bytes,
+                       stream.get(), parameters, nullptr);
+}
+
+void launch_clusters(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
+                     const void* arguments);
+
+}  // namespace tenon::nvidia
