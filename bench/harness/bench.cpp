@@ -1,0 +1,66 @@
+#include "bench/harness/bench.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <fnmatch.h>
+#include <utility>
+
+#include "core/support/text.hpp"
+
+namespace tenon::bench {
+namespace {
+
+void add_rate(Row& row, const std::string& unit, double amount) {
+  if (amount <= 0) return;
+  row.figures.push_back({unit, amount / row.ours.seconds});
+  if (!row.peer.empty()) row.figures.push_back({"peer_" + unit, amount / row.theirs.seconds});
+}
+
+}  // namespace
+
+Bench::Bench(std::string suite, const Device& device, std::vector<std::string> filters)
+    : report_{std::move(suite), device}, stream_{device}, filters_{std::move(filters)} {}
+
+bool Bench::wants(const std::string& name) const {
+  const auto matches = [&](const std::string& glob) {
+    return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  };
+  return filters_.empty() || std::any_of(filters_.begin(), filters_.end(), matches);
+}
+
+std::size_t Bench::sets_past_cache(std::uint64_t set_bytes) const {
+  const auto& levels = device().info().cache_bytes;
+  const std::uint64_t cache_bytes = *std::max_element(std::begin(levels), std::end(levels));
+  return 1 + 2 * cache_bytes / std::max<std::uint64_t>(set_bytes, 1);
+}
+
+void Bench::compare(const Comparison& comparison) {
+  if (!wants(comparison.name)) return;
+  std::fprintf(stderr, "measuring %s\n", comparison.name.c_str());
+  if (!comparison.check) fail(TN_ERROR_INTERNAL, "{} has no check of its result", comparison.name);
+  comparison.check();
+
+  std::vector<Side> sides{{"ours", comparison.ours}};
+  sides.insert(sides.end(), comparison.peers.begin(), comparison.peers.end());
+  const std::vector<Timing> timings = time_sides(stream_, sides, comparison.method);
+
+  Row row{.name = comparison.name, .ours = timings[0], .note = comparison.note};
+  for (std::size_t index = 1; index < sides.size(); ++index) {
+    if (index > 1 && timings[index].seconds >= row.theirs.seconds) continue;
+    row.peer = sides[index].name;
+    row.theirs = timings[index];
+  }
+  add_rate(row, "tflops", comparison.flops / 1e12);
+  add_rate(row, "gb_per_s", comparison.bytes / 1e9);
+  add(std::move(row));
+}
+
+void Bench::add(Row row) {
+  if (wants(row.name)) report_.rows.push_back(std::move(row));
+}
+
+void Bench::skip(const std::string& name, const std::string& reason) {
+  if (wants(name)) report_.skipped.push_back({name, reason});
+}
+
+}  // namespace tenon::bench

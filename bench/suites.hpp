@@ -1,0 +1,25 @@
+/// \file
+/// The suites of `tenon-bench`. Each has a folder of its name.
+#pragma once
+
+#include <string_view>
+
+#include "bench/harness/bench.hpp"
+
+namespace tenon::bench {
+
+void launch_suite(Bench& bench);
+void startup_suite(Bench& bench);
+
+struct Suite {
+  std::string_view name;
+  std::string_view summary;
+  void (*run)(Bench&);
+};
+
+inline constexpr Suite suites[] = {
+    {"launch", "The cost of a launch, against the driver's own call", launch_suite},
+    {"startup", "Compiling, loading and certifying, in fresh processes", startup_suite},
+};
+
+}  // namespace tenon::bench
