@@ -47,6 +47,10 @@
     "Closes the thread's current group of asynchronous copies.") \
   X(ASYNC_WAIT, async_wait, 32, OPTIONAL, void, (i32 pending), \
     "Waits until at most `pending` (0 to 7) of the thread's latest groups are unfinished.") \
+  X(WAIT_FOR_EARLIER_WORK, wait_for_earlier_work, 35, OPTIONAL, void, (), \
+    "In a launch that `starts_early`, waits until the stream's earlier work is done and visible.") \
+  X(LET_LATER_WORK_START, let_later_work_start, 36, OPTIONAL, void, (), \
+    "Hints that a following launch that `starts_early` need not wait for this block to end.") \
   X(FAST_EXP2, fast_exp2, 40, OPTIONAL, f32, (f32 x), "Approximates 2^x.") \
   X(FAST_LOG2, fast_log2, 41, OPTIONAL, f32, (f32 x), "Approximates log2(x).") \
   X(FAST_SIN, fast_sin, 42, OPTIONAL, f32, (f32 x), "Approximates sin(x) within [-pi, pi].") \

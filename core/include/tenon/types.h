@@ -160,6 +160,9 @@ typedef struct tn_launch_shape {
   tn_dim3 block;          ///< In threads.
   uint32_t shared_bytes;  ///< Dynamic shared memory for each block.
   tn_dim3 cluster;        ///< In blocks; all 0 or all 1 for none. Needs TN_CAPABILITY_CLUSTERS.
+  /// 1 lets the kernel start before the stream's previous one has ended. Each block must then call
+  /// `wait_for_earlier_work()`. A plugin ignores it unless its target binds that intrinsic.
+  uint32_t starts_early;
 } tn_launch_shape;
 
 /// What one kernel takes of the device. A figure that is not known is 0.

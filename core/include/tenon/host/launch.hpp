@@ -45,9 +45,10 @@ struct LaunchShape {
   Dim3 block = 1;
   std::uint32_t shared_bytes = 0;  ///< Dynamic shared memory for each block.
   Dim3 cluster = 1;
+  bool starts_early = false;  ///< For kernels that call `wait_for_earlier_work()`.
 
   tn_launch_shape get() const {
-    return {sizeof(tn_launch_shape), grid, block, shared_bytes, cluster};
+    return {sizeof(tn_launch_shape), grid, block, shared_bytes, cluster, starts_early};
   }
 };
 
