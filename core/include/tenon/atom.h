@@ -1,6 +1,7 @@
 /// \file
 /// Atoms: the matrix instructions and copy engines that a plugin puts under the structured kernels.
 /// An atom is a type in the plugin's device headers plus this data, from which the host plans.
+/// <tenon/structured/atoms.hpp> states what each kind of type must offer.
 #ifndef TENON_ATOM_H
 #define TENON_ATOM_H
 
@@ -9,6 +10,7 @@
 TN_ENUM(tn_atom_kind) {
   TN_ATOM_MATRIX = 1,     ///< C += A * B on an m x n x k tile.
   TN_ATOM_BULK_COPY = 2,  ///< Moves a tile that a tensor map describes.
+  TN_ATOM_CLUSTER = 3,    ///< Joins the blocks of a cluster.
 };
 
 TN_ENUM(tn_operand_place) {

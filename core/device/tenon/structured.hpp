@@ -1,0 +1,16 @@
+/// \file
+/// The pieces of structured kernels: a `RingBuffer` of shared tiles, a `TileLoader` that fills it,
+/// an `Mma` that consumes it, an `Epilogue` that writes out, and a `TileScheduler`. They rest on a
+/// plugin's atoms, which they take as template arguments.
+#pragma once
+
+#include <tenon/device.hpp>
+#include <tenon/structured/atoms.hpp>
+#include <tenon/structured/early_start.hpp>
+#include <tenon/structured/epilogue.hpp>
+#include <tenon/structured/mma.hpp>
+#include <tenon/structured/ring_buffer.hpp>
+#include <tenon/structured/shared_tile.hpp>
+#include <tenon/structured/tile_loader.hpp>
+#include <tenon/structured/tile_scheduler.hpp>
+#include <tenon/structured/tiling.hpp>

@@ -1,0 +1,122 @@
+/// \file
+/// Writes finished tiles out, behind the multiplication of the next one.
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include <tenon/structured/atoms.hpp>
+
+namespace tenon {
+
+/// Where an element lies in a batch of matrices.
+struct ElementCoord {
+  i32 batch, row, column;
+};
+
+/// One warp's way out for its rows of each tile, as 16-bit `T`.
+///
+/// `store` only rounds the sum into registers, so the matrix units can start on the next tile at
+/// once. Each `advance` then sends one piece through shared memory to the copy engine. That also
+/// spreads out the writes of blocks that all finish together.
+///
+/// The map's tile is a `Piece`, with its span as the swizzle. Nothing outside the map is written.
+template <PipelinedMatrixAtom Matrix, BulkCopyAtom Copy, typename T, int TileRows>
+class Epilogue {
+  static_assert(sizeof(T) == 2, "store a 16-bit type");
+  using Fragment = typename Matrix::Fragment;
+  static constexpr int warp_rows = Matrix::m / (Matrix::threads / warp_size);
+  static constexpr int span = result_span(Matrix::n * sizeof(T));
+  using Piece = SharedTile<T, warp_rows, span / sizeof(T), span>;
+  static constexpr int pieces = Matrix::n / Piece::columns;
+  static constexpr int pairs = std::tuple_size_v<Fragment> / 2;
+
+ public:
+  /// For each warp, a piece that it writes and one that the engine reads.
+  struct Storage {
+    Piece staging[TileRows / warp_rows][2];
+  };
+
+  /// `warp_index` counts the consumer warps alone.
+  TN_INLINE Epilogue(Storage& storage, const TensorMap& map, int warp_index)
+      : staging_{storage.staging[warp_index]}, map_{map}, warp_{warp_index} {
+    Copy::prefetch(map);
+  }
+
+  Epilogue(const Epilogue&) = delete;
+
+  TN_INLINE ~Epilogue() {
+    flush();
+    if (Copy::elect()) Copy::template wait_for_stores<0>();
+  }
+
+  TN_INLINE void store(TileCoord tile, const Fragment& sum) {
+    flush();
+#pragma unroll
+    for (int pair = 0; pair < pairs; ++pair) {
+      const Simd<f32, 2> values{sum[2 * pair], sum[2 * pair + 1]};
+      rounded_[pair] = cast<T>(values).template bit_cast<u32>()[0];
+    }
+    corner_ = {tile.column * Matrix::n, tile.row * TileRows + warp_ * warp_rows, tile.batch};
+    next_piece_ = 0;
+  }
+
+  /// Stores `fuse(value, ElementCoord)` in place of each value. It is called before rounding, and
+  /// only for elements within `rows` x `columns`.
+  TN_INLINE void store(TileCoord tile, Fragment sum, int rows, int columns, auto fuse) {
+    const int thread = warp_ * warp_size + lane_id();
+    const int top = tile.row * TileRows + thread / Matrix::threads * Matrix::m;
+#pragma unroll
+    for (int value = 0; value < 2 * pairs; ++value) {
+      const Position at = Matrix::position(thread % Matrix::threads, value);
+      const ElementCoord element{tile.batch, top + at.row, tile.column * Matrix::n + at.column};
+      if (element.row < rows && element.column < columns) sum[value] = fuse(sum[value], element);
+    }
+    store(tile, sum);
+  }
+
+  /// Sends the next piece of the stored tile, if any is left.
+  TN_INLINE void advance() {
+    if (next_piece_ == pieces) return;
+    if (Copy::elect()) Copy::template wait_for_stores<1>();
+    warp::barrier();
+    Piece& staged = staging_[side_];
+    stage_next(staged, std::make_integer_sequence<int, pieces>{});
+    Copy::publish_writes();
+    warp::barrier();
+    if (Copy::elect()) Copy::store(map_, corner_, staged.bytes);
+    corner_[0] += Piece::columns;
+    side_ ^= 1;
+    ++next_piece_;
+  }
+
+ private:
+  TN_INLINE void flush() {
+    while (next_piece_ != pieces) advance();
+  }
+
+  // Registers cannot be indexed at run time, so each piece has its own code.
+  template <int... piece>
+  TN_INLINE void stage_next(Piece& staged, std::integer_sequence<int, piece...>) {
+    ((next_piece_ == piece ? stage<piece>(staged) : void()), ...);
+  }
+
+  template <int piece>
+  TN_INLINE void stage(Piece& staged) {
+#pragma unroll
+    for (int column = 0; column < Piece::columns; column += Matrix::store_columns) {
+      const int first_pair = (piece * Piece::columns + column) * pairs / Matrix::n;
+      Matrix::store(staged, column, &rounded_[first_pair]);
+    }
+  }
+
+  Piece* staging_;
+  const TensorMap& map_;
+  int warp_;
+  u32 rounded_[pairs];
+  MapCoord corner_{};
+  int next_piece_ = pieces;
+  int side_ = 0;
+};
+
+}  // namespace tenon

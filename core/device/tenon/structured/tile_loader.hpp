@@ -1,0 +1,66 @@
+/// \file
+/// Fills operand tiles from a tensor map.
+#pragma once
+
+#include <tenon/structured/atoms.hpp>
+
+namespace tenon {
+
+enum class Side { a, b };
+
+/// Loads one side's tiles of a matrix product. The blocks of a `team` that need the same tile each
+/// fetch some of its rows for all. Whatever lies outside the matrix reads as zero.
+template <BulkCopyAtom Copy, typename Tile, Side side, Team team = Team{}>
+class TileLoader {
+  static constexpr int sharers = side == Side::a ? team.columns : team.rows;
+  static_assert(Tile::rows % (8 * sharers) == 0, "give each sharing block a multiple of 8 rows");
+
+ public:
+  TN_INLINE TileLoader(const TensorMap& map, LoadPlan plan) : map_{map}, plan_{plan} {
+    const Position place = team.place_of(block_idx().x);
+    first_row_ = (side == Side::a ? place.column : place.row) * plan.rows;
+    for (int i = 0; i < sharers; ++i) {
+      const auto sharer = side == Side::a ? Position{place.row, i} : Position{i, place.column};
+      ranks_ |= 1U << team.rank_at(sharer);
+    }
+    Copy::prefetch(map);
+  }
+
+  /// What arrives in each block for one tile.
+  TN_INLINE int bytes() const { return Tile::panels * Tile::span * plan_.rows * sharers; }
+
+  /// Starts to load what the output's `tile` needs at its step `k` along K.
+  TN_INLINE void load(Tile& into, TileCoord tile, int k, typename Copy::Barrier& filled) const {
+#pragma unroll
+    for (int column = 0; column < Tile::columns; column += Tile::panel_columns) {
+      void* const share = into.bytes + Tile::plain_offset(first_row_, column);
+      if constexpr (sharers == 1) {
+        Copy::load(share, map_, source(tile, k, column), filled);
+      } else {
+        Copy::multicast(share, map_, source(tile, k, column), filled, ranks_);
+      }
+    }
+  }
+
+  /// Draws the same into the cache. Unlike a load, it is safe while the matrix is being written.
+  TN_INLINE void prefetch(TileCoord tile, int k) const {
+#pragma unroll
+    for (int column = 0; column < Tile::columns; column += Tile::panel_columns) {
+      Copy::prefetch(map_, source(tile, k, column));
+    }
+  }
+
+ private:
+  TN_INLINE MapCoord source(TileCoord tile, int k, int column) const {
+    const int index = side == Side::a ? tile.row : tile.column;
+    const Position corner = Tile::locate(index * Tile::extent, k * Tile::depth);
+    return {corner.column + column, corner.row + first_row_, tile.batch * plan_.batch_step};
+  }
+
+  const TensorMap& map_;
+  LoadPlan plan_;
+  int first_row_ = 0;
+  u32 ranks_ = 0;
+};
+
+}  // namespace tenon

@@ -1,0 +1,62 @@
+/// \file
+/// The words in which a host's planner and a structured kernel agree on tiles. Both include it.
+#pragma once
+
+#include <stdint.h>
+
+namespace tenon {
+
+/// The axis along which an operand of a matrix product is contiguous: the one that is summed over,
+/// or the other (M for A, N for B).
+enum class Major : int32_t { k, mn };
+
+struct Position {
+  int32_t row, column;
+};
+
+/// Names one tile of a batch of matrices. `row` and `column` count tiles.
+struct TileCoord {
+  int32_t batch, row, column;
+};
+
+/// The blocks of a cluster, as the patch of neighbouring tiles that they compute. Those in a row
+/// need the same tile of A and those in a column the same tile of B, which they load once.
+struct Team {
+  int32_t rows = 1, columns = 1;
+
+  constexpr int32_t size() const { return rows * columns; }
+  /// Where a block of a one-dimensional grid sits in its team.
+  constexpr Position place_of(int32_t block) const {
+    return {.row = block % rows, .column = block / rows % columns};
+  }
+  constexpr int32_t rank_at(Position place) const { return place.column * rows + place.row; }
+};
+
+/// The output, counted in teams' patches.
+struct TileGrid {
+  int32_t batch, rows, columns;
+  int32_t band;  ///< How many rows the scheduler walks side by side.
+
+  constexpr int32_t count() const { return batch * rows * columns; }
+};
+
+/// How a `TileLoader` reads its tensor map, whose axes are (contiguous, strided, batch).
+struct LoadPlan {
+  int32_t batch_step;  ///< 1, or 0 where all the batch shares one matrix.
+  /// The map's tile along the strided axis: a multiple of 8, and the shared tile's rows divided
+  /// among the blocks that share it. It may be less where the matrix has fewer rows than a tile and
+  /// they are not summed over.
+  int32_t rows;
+};
+
+/// The swizzle span of operand tiles, and so the width of their tensor maps' tiles, in bytes.
+inline constexpr int32_t operand_span = 128;
+
+/// The swizzle span in which an `Epilogue` writes a tile whose rows have `row_bytes`.
+constexpr int32_t result_span(int32_t row_bytes) {
+  int32_t span = operand_span;
+  while (row_bytes % span != 0) span /= 2;
+  return span;
+}
+
+}  // namespace tenon
