@@ -1,4 +1,5 @@
 tenon_add_plugin(nvidia SOURCES
+  driver/atoms.cpp
   driver/chips.cpp
   driver/device.cpp
   driver/errors.cpp
@@ -14,6 +15,11 @@ target_link_libraries(tenon_nvidia PRIVATE ${CMAKE_DL_LIBS})
 
 tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia/ FILES
   async_copy.hpp
+  atoms/cluster.hpp
+  atoms/instruction_text.hpp
+  atoms/shared_address.hpp
+  atoms/tensor_copy.hpp
+  atoms/warpgroup_mma.hpp
   conversions.hpp
   fast_math.hpp
   intrinsics.hpp

@@ -9,6 +9,9 @@
 
 namespace tenon::nvidia {
 
+/// The first generation with clusters, bulk copies and launches that start early.
+inline constexpr int hopper_sm = 90;
+
 struct Chip {
   int sm;          ///< The compute capability, as 10 * major + minor.
   int oldest_ptx;  ///< The first version with all that we use on this chip, as 10 * major + minor.

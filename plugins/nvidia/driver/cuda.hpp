@@ -105,6 +105,7 @@ using Linker = struct OpaqueLinker*;
   X(jit_input_ptx, 1, CU_JIT_INPUT_PTX) \
   X(jit_target_specific, 0x10000, CU_COMPUTE_ACCELERATED_TARGET_BASE) \
   X(launch_cluster_shape, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) \
+  X(launch_starts_early, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) \
   X(tensor_map_u8, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8) \
   X(tensor_map_u16, 1, CU_TENSOR_MAP_DATA_TYPE_UINT16) \
   X(tensor_map_u32, 2, CU_TENSOR_MAP_DATA_TYPE_UINT32) \

@@ -50,18 +50,24 @@ cuda::LaunchAttribute cluster_attribute(const tn_dim3& cluster) {
           {std::max(cluster.x, 1U), std::max(cluster.y, 1U), std::max(cluster.z, 1U)}};
 }
 
-cuda::LaunchConfig configure(const tn_launch_shape& shape, cuda::LaunchAttribute& cluster) {
+cuda::LaunchConfig configure(const tn_launch_shape& shape, cuda::LaunchAttribute* attributes,
+                             unsigned count) {
   return {.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
           .block = {shape.block.x, shape.block.y, shape.block.z},
           .shared_bytes = shape.shared_bytes,
-          .attributes = &cluster,
-          .attribute_count = 1};
+          .attributes = attributes,
+          .attribute_count = count};
 }
 
 }  // namespace
 
 // The linker is the only part of the driver that hands back what it has compiled.
 void finalize(const Device& device, const tn_binary& binary, const tn_sink& result) {
+  // It compiles relocatable code, in which the assembler ignores setmaxnreg and spills instead.
+  if (std::string_view{static_cast<const char*>(binary.bytes), binary.count}.find("setmaxnreg") !=
+      std::string_view::npos) {
+    throw Error{TN_ERROR_UNSUPPORTED, "a kernel that moves registers cannot be linked"};
+  }
   JitOptions options{binary};
   // Left to itself, the linker aims at the portable form of the chip, which has no wgmma.
   if (const Architecture& architecture = *device.gpu().architecture(); architecture.specific) {
@@ -105,7 +111,7 @@ std::uint32_t Kernel::attribute(int which) const {
 
 std::uint32_t Kernel::count_resident_clusters(const tn_launch_shape& shape) const {
   cuda::LaunchAttribute cluster = cluster_attribute(shape.cluster);
-  cuda::LaunchConfig config = configure(shape, cluster);
+  cuda::LaunchConfig config = configure(shape, &cluster, 1);
   // The answer does not depend on the grid, which the caller may be about to derive from it.
   std::copy_n(cluster.value, 3, config.grid);
   int count = 0;
@@ -113,10 +119,17 @@ std::uint32_t Kernel::count_resident_clusters(const tn_launch_shape& shape) cons
   return count;
 }
 
-void launch_clusters(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
-                     const void* arguments) {
-  cuda::LaunchAttribute cluster = cluster_attribute(shape.cluster);
-  cuda::LaunchConfig config = configure(shape, cluster);
+void launch_configured(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
+                       const void* arguments) {
+  cuda::LaunchAttribute attributes[2];
+  unsigned count = 0;
+  if (std::max({shape.cluster.x, shape.cluster.y, shape.cluster.z}) > 1) {
+    attributes[count++] = cluster_attribute(shape.cluster);
+  }
+  if (shape.starts_early != 0 && stream.device().gpu().architecture()->chip.sm >= hopper_sm) {
+    attributes[count++] = {cuda::launch_starts_early, {1}};
+  }
+  cuda::LaunchConfig config = configure(shape, attributes, count);
   config.stream = stream.get();
   void* parameters[] = {const_cast<void*>(arguments)};
   stream.device().call(api.launch_configured, &config, kernel.function(), parameters, nullptr);

@@ -31,17 +31,19 @@ class Kernel {
   cuda::Function function_ = nullptr;
 };
 
+/// For a shape that has clusters or starts early.
+void launch_configured(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
+                       const void* arguments);
+
 /// Inline, so that it is one function with its slot.
 inline void launch(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
                    const void* arguments) {
+  if (shape.starts_early != 0) return launch_configured(stream, kernel, shape, arguments);
   // The entry's one parameter is the whole block, whose size the driver knows.
   void* parameters[] = {const_cast<void*>(arguments)};
   stream.device().call(api.launch, kernel.function(), shape.grid.x, shape.grid.y, shape.grid.z,
                        shape.block.x, shape.block.y, shape.block.z, shape.shared_bytes,
                        stream.get(), parameters, nullptr);
 }
-
-void launch_clusters(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
-                     const void* arguments);
 
 }  // namespace tenon::nvidia

@@ -24,7 +24,7 @@ constexpr tn_tensor_map_extension tensor_map_extension{
 constexpr tn_cluster_extension cluster_extension{
     .size = sizeof(tn_cluster_extension),
     .max_blocks = max_cluster_blocks,
-    .launch = slot<&launch_clusters>,
+    .launch = slot<&launch_configured>,
     .count_resident = slot<&Kernel::count_resident_clusters>,
 };
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "driver/atoms.hpp"
+
 extern "C" const tn_source_files nvidia_device_headers;
 
 namespace tenon::nvidia {
@@ -52,11 +54,15 @@ constexpr tn_intrinsic_row fp8_rows[] = {
     {TN_INTRINSIC_PACK_E5M2, "tenon::nvidia::pack_e5m2"},
 };
 
+constexpr tn_intrinsic_row hopper_rows[] = {
+    {TN_INTRINSIC_WAIT_FOR_EARLIER_WORK, "llvm.nvvm.griddepcontrol.wait"},
+    {TN_INTRINSIC_LET_LATER_WORK_START, "llvm.nvvm.griddepcontrol.launch.dependents"},
+};
+
 constexpr tn_capabilities ampere_capabilities = TN_CAN(F64) | TN_CAN(ATOMIC_64) |
                                                 TN_CAN(WARP_PROGRESS) | TN_CAN(BLOCK_PROGRESS) |
                                                 TN_CAN(ASYNC_COPY);
 constexpr int first_fp8_sm = 89;
-constexpr int first_cluster_sm = 90;
 
 constexpr std::uint32_t ptx_kernel_convention = 71;
 constexpr const char* entry_attributes[] = {"nvvm.maxntid={threads}", "nvvm.minctasm={blocks}",
@@ -78,6 +84,7 @@ class Target {
   std::string features_;
   std::string arch_;
   std::vector<tn_intrinsic_row> rows_{std::begin(ampere_rows), std::end(ampere_rows)};
+  std::vector<const tn_atom*> atoms_;
   tn_target description_;
 };
 
@@ -88,7 +95,15 @@ Target::Target(const Architecture& architecture)
     capabilities |= TN_CAN(FP8);
     rows_.insert(rows_.end(), std::begin(fp8_rows), std::end(fp8_rows));
   }
-  if (architecture.chip.sm >= first_cluster_sm) capabilities |= TN_CAN(CLUSTERS);
+  if (architecture.chip.sm >= hopper_sm) {
+    capabilities |= TN_CAN(CLUSTERS) | TN_CAN(BULK_COPY);
+    rows_.insert(rows_.end(), std::begin(hopper_rows), std::end(hopper_rows));
+    atoms_ = {&cluster_atom(), &tensor_copy_atom()};
+  }
+  if (architecture.chip.sm == hopper_sm && architecture.specific) {
+    capabilities |= TN_CAN(MATRIX);
+    atoms_.insert(atoms_.end(), warpgroup_atoms().begin(), warpgroup_atoms().end());
+  }
 
   description_ = {
       .size = sizeof(tn_target),
@@ -113,6 +128,8 @@ Target::Target(const Architecture& architecture)
       .argument_attributes = argument_attributes,
       .intrinsics = rows_.data(),
       .intrinsic_count = rows_.size(),
+      .atoms = atoms_.data(),
+      .atom_count = atoms_.size(),
       .headers = nvidia_device_headers,
       .main_header = "nvidia/intrinsics.hpp",
   };

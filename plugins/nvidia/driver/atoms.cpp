@@ -1,0 +1,88 @@
+#include "driver/atoms.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tenon::nvidia {
+namespace {
+
+/// The instruction has every multiple of 8, but each one listed lengthens the gate. With these, a
+/// planner finds a tile that fills the last wave of most shapes.
+constexpr std::uint32_t warpgroup_widths[] = {32, 48, 64, 96, 112, 128, 160, 192, 224, 256};
+
+/// A `tn_atom` with the strings that it points to.
+class WarpgroupAtom {
+ public:
+  WarpgroupAtom(tn_dtype dtype, const std::string& element, std::uint32_t n)
+      : name_{"wgmma_" + element + "_n" + std::to_string(n)},
+        type_{"tenon::nvidia::WarpgroupMma<tenon::" + element + ", " + std::to_string(n) + ">"},
+        layout_{"((4,8,4),(2,2," + std::to_string(n / 8) + ")):((128,1,16),(64,8,512))"},
+        atom_{.size = sizeof(tn_atom),
+              .kind = TN_ATOM_MATRIX,
+              .name = name_.c_str(),
+              .header = "nvidia/atoms/warpgroup_mma.hpp",
+              .type = type_.c_str(),
+              .threads = 128,
+              .asynchronous = 1,
+              .alignment = 1024,
+              .swizzles = 128,
+              .m = 64,
+              .n = n,
+              .k = 16,
+              .a_type = dtype,
+              .b_type = dtype,
+              .c_type = TN_DTYPE_F32,
+              .a_place = TN_OPERAND_SHARED,
+              .b_place = TN_OPERAND_SHARED,
+              .c_layout = layout_.c_str()} {}
+  WarpgroupAtom(const WarpgroupAtom&) = delete;
+  WarpgroupAtom& operator=(const WarpgroupAtom&) = delete;
+
+  const tn_atom* get() const { return &atom_; }
+
+ private:
+  std::string name_;
+  std::string type_;
+  std::string layout_;
+  tn_atom atom_;
+};
+
+}  // namespace
+
+const tn_atom& cluster_atom() {
+  static constexpr tn_atom atom = {.size = sizeof(tn_atom),
+                                   .kind = TN_ATOM_CLUSTER,
+                                   .name = "cluster",
+                                   .header = "nvidia/atoms/cluster.hpp",
+                                   .type = "tenon::nvidia::Cluster",
+                                   .threads = 1};
+  return atom;
+}
+
+const tn_atom& tensor_copy_atom() {
+  static constexpr tn_atom atom = {.size = sizeof(tn_atom),
+                                   .kind = TN_ATOM_BULK_COPY,
+                                   .name = "tensor_copy",
+                                   .header = "nvidia/atoms/tensor_copy.hpp",
+                                   .type = "tenon::nvidia::TensorCopy",
+                                   .threads = 1,
+                                   .asynchronous = 1,
+                                   .alignment = 128,
+                                   .swizzles = 32 | 64 | 128};
+  return atom;
+}
+
+std::span<const tn_atom* const> warpgroup_atoms() {
+  static const auto& atoms = *[] {
+    auto* list = new std::vector<const tn_atom*>;
+    for (const std::uint32_t n : warpgroup_widths) {
+      list->push_back((new WarpgroupAtom{TN_DTYPE_BF16, "bf16", n})->get());
+      list->push_back((new WarpgroupAtom{TN_DTYPE_F16, "f16", n})->get());
+    }
+    return list;
+  }();
+  return atoms;
+}
+
+}  // namespace tenon::nvidia
