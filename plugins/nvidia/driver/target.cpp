@@ -122,6 +122,7 @@ Target::Target(const Architecture& architecture)
       .global_space = 1,
       .shared_space = 3,
       .sync_scopes = {"block", "device", nullptr},
+      .bare_atomic_updates = 1,
       .calling_convention = ptx_kernel_convention,
       .argument_passing = TN_ARGUMENTS_BYVAL,
       .entry_attributes = entry_attributes,
