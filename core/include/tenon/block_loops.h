@@ -29,8 +29,9 @@ typedef struct tn_block_fault {
 /// Runs `count` blocks (at least 1), one after another, from the linear index `first`, in which x
 /// varies fastest. It stops at the first failure, and only then writes `fault`.
 ///
-/// The extents come from the `tn_launch_header` that `arguments` starts with. The scratch areas need
-/// no initial contents, and overlap neither each other nor those of a call running at the same time:
+/// The extents come from the `tn_launch_header` that `arguments` starts with. The scratch areas
+/// need no initial contents, and overlap neither each other nor those of a call running at the same
+/// time:
 ///   `static_shared`   has the binary's `shared_bytes`;
 ///   `dynamic_shared`  has the launch's `shared_bytes`;
 ///   `thread_state`    has the binary's `thread_state_bytes` for each thread of a block.

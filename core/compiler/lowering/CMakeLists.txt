@@ -1,0 +1,13 @@
+add_library(tenon_lowering STATIC
+  block_loops.cpp
+  carried_values.cpp
+  cut_kernel.cpp
+  divergence.cpp
+  independence.cpp
+  scratch_layout.cpp
+  thread_loop.cpp)
+# Parsing LLVM's headers takes longer than compiling any of these.
+set_target_properties(tenon_lowering PROPERTIES UNITY_BUILD ON)
+target_include_directories(tenon_lowering PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(tenon_lowering SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(tenon_lowering PRIVATE Tenon::headers LLVM)
