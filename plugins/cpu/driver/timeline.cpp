@@ -1,0 +1,45 @@
+#include "driver/timeline.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "driver/processor.hpp"
+#include "driver/system.hpp"
+
+namespace tenon::cpu {
+
+bool Timeline::spin_for(std::uint64_t goal) const {
+  using Clock = std::chrono::steady_clock;
+  // On one processor, spinning only delays the thread that is being waited for.
+  static const bool worthwhile = system::usable_processors() > 1;
+  if (!worthwhile) return false;
+  const auto deadline = Clock::now() + std::chrono::microseconds{100};
+  do {
+    for (int turn = 0; turn < 32; ++turn) {
+      relax();
+      if (now() >= goal) return true;
+    }
+  } while (Clock::now() < deadline);
+  return false;
+}
+
+void Timeline::sleep_for(std::uint64_t goal) {
+  std::unique_lock lock{mutex_};
+  // The goal is published before the value is read, and `advance` does the reverse, so at least one
+  // of the two sees the other.
+  woken_.wait(lock, [&] {
+    if (now() >= goal) return true;
+    nearest_goal_ = std::min(nearest_goal_.load(), goal);
+    return now() >= goal;
+  });
+}
+
+void Timeline::wake() {
+  {
+    const std::lock_guard lock{mutex_};
+    nearest_goal_ = no_goal;
+  }
+  woken_.notify_all();
+}
+
+}  // namespace tenon::cpu
