@@ -19,9 +19,9 @@ TN_INLINE void wait_until_read(u32 end) {
 
 template <size_t N, typename... Values>
 [[noreturn]] TN_INLINE void fail_assertion(const char (&place)[N], const Values&... message) {
-  const u32 end =
-      write_record(print_record::Kind::assertion, place, block_idx(), ", thread ", thread_idx(),
-                   sizeof...(Values) == 0 ? "" : ":", Spaced<Values>{message}...);
+  const LimitedString colon{":", sizeof...(Values) == 0 ? 0 : 1};
+  const u32 end = write_record(print_record::Kind::assertion, place, block_idx(), ", thread ",
+                               thread_idx(), colon, Spaced<Values>{message}...);
   if (target::has(Capability::live_print) && !target::runs_as_loops) wait_until_read(end);
   trap();
 }

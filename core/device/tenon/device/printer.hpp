@@ -47,7 +47,8 @@ TN_INLINE print_record::Ring* print_ring() {
 ///
 ///     void print_to(Printer& out, const Point& point) { out('(', point.x, ", ", point.y, ')'); }
 ///
-/// It is called twice for each print: once to measure the line, and once to write it.
+/// A print calls it twice, to measure the line and to write it. Both calls must append values of
+/// the same types.
 class Printer {
  public:
   /// Appends printable values, with nothing between them.
@@ -101,7 +102,7 @@ class Printer {
     struct Words {
       u32 at[sizeof(T) / 4];
     };
-    if (!begin_item(item, length, sizeof(T) / 4)) return;
+    put(print_record::tag(item, length));
     for (const u32 word : __builtin_bit_cast(Words, value).at) put(word);
   }
 
@@ -110,7 +111,15 @@ class Printer {
     u32 length = 0;
 #pragma nounroll
     while (length < limit && text[length] != '\0') ++length;
-    if (!begin_item(Item::string, length, (length + 3) / 4)) return;
+    if (measuring_) {
+      string_words_ += (length + 3) / 4;
+      ++used_;
+      return;
+    }
+    // A racing thread may have made the string longer since it was measured.
+    if (length > 4 * string_words_) length = 4 * string_words_;
+    string_words_ -= (length + 3) / 4;
+    put(print_record::tag(Item::string, length));
 #pragma nounroll
     for (u32 start = 0; start < length; start += 4) {
       u32 word = 0;
@@ -121,63 +130,60 @@ class Printer {
     }
   }
 
-  /// Returns whether the item's `words` are to be written. They are not while measuring, nor if a
-  /// racing thread has made the line longer than it measured.
-  TN_INLINE bool begin_item(Item item, u32 length, u32 words) {
-    if (measuring_) used_ += 1 + words;
-    if (measuring_ || used_ + 1 + words > length_) return false;
-    put(print_record::tag(item, length));
-    return true;
+  TN_INLINE u32* word_at(u32 index) const { return words_ + ((start_ + index) & position_mask_); }
+
+  TN_INLINE void put(u32 word) {
+    if (!measuring_) *word_at(used_) = word;
+    ++used_;
   }
 
-  TN_INLINE u32* word_at(u32 index) const { return words_ + ((start_ + index) & position_mask_); }
-  TN_INLINE void put(u32 word) { *word_at(used_++) = word; }
+  TN_INLINE u32 measured_words() const { return used_ + string_words_; }
 
-  /// Ends the measuring, and takes room in the ring by the protocol of print_record.hpp.
-  TN_INLINE bool claim(print_record::Ring* ring) {
-    const u32 capacity = ring->capacity;
-    length_ = used_;
-    const u32 end = atomic_add(&ring->claimed, length_) + length_;
-    // Signed, because later claims may already have been consumed.
-    const auto ahead =
-        static_cast<i32>(end - atomic_load(&ring->consumed, Order::acquire, Scope::system));
-    if (ahead > static_cast<i32>(capacity)) {
-      atomic_sub(&ring->claimed, length_);
-      atomic_add(&ring->dropped, 1);
-      return false;
-    }
+  TN_INLINE void start_writing(print_record::Ring* ring, u32 start) {
     words_ = reinterpret_cast<u32*>(ring + 1);
-    position_mask_ = capacity - 1;
-    start_ = atomic_add(&ring->placed, length_);
-    measuring_ = false;
+    position_mask_ = ring->capacity - 1;
+    start_ = start;
     used_ = 1;
-    return true;
+    measuring_ = false;
   }
 
   TN_INLINE void publish(print_record::Kind kind) {
+    // Strings that have shrunk leave room over.
 #pragma nounroll
-    while (used_ < length_) put(print_record::tag(Item::string, 0));
-    atomic_store(word_at(0), print_record::tag(kind, length_), Order::release, Scope::system);
+    for (; string_words_ > 0; --string_words_) put(print_record::tag(Item::string, 0));
+    atomic_store(word_at(0), print_record::tag(kind, used_), Order::release, Scope::system);
   }
 
   u32* words_ = nullptr;
   u32 position_mask_ = 0;
   u32 start_ = 0;
-  u32 length_ = 0;
   u32 used_ = 1;
+  u32 string_words_ = 0;  ///< Measured for the bytes of strings, and not yet written.
   bool measuring_ = true;
 };
 
-/// Returns the ring's counter at the record's end, or 0 if the record was dropped. Once inlined,
-/// the measuring pass is a constant, apart from the lengths of run-time strings and tensors.
+/// Follows the protocol of print_record.hpp. Returns the ring's counter at the record's end, or 0
+/// if the record was dropped. Once inlined, the measuring pass is a constant, apart from the
+/// lengths of run-time strings and tensors.
 template <typename... Values>
 TN_INLINE u32 detail::write_record(print_record::Kind kind, const Values&... values) {
   Printer out;
   out(values...);
-  if (!out.claim(print_ring())) return 0;
+  const u32 length = out.measured_words();
+  print_record::Ring* const ring = print_ring();
+  const u32 claimed = atomic_add(&ring->claimed, length) + length;
+  const u32 consumed = atomic_load(&ring->consumed, Order::acquire, Scope::system);
+  // Signed, because later claims may already have been consumed.
+  if (static_cast<i32>(claimed - consumed) > static_cast<i32>(ring->capacity)) {
+    atomic_sub(&ring->claimed, length);
+    atomic_add(&ring->dropped, 1);
+    return 0;
+  }
+  const u32 start = atomic_add(&ring->placed, length);
+  out.start_writing(ring, start);
   out(values...);
   out.publish(kind);
-  return out.start_ + out.length_;
+  return start + length;
 }
 
 /// Prints as `(x, y, z)`.
