@@ -45,3 +45,9 @@ function(tenon_export_only_api target)
       "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map" "LINKER:-z,defs")
   endif()
 endfunction()
+
+# Compiles a target's C++ sources as one translation unit. Most of a small file's compile time, and
+# of clang-tidy's, goes to the standard headers, which are then parsed once.
+function(tenon_build_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()

@@ -4,6 +4,7 @@ target_include_directories(tenon_headers INTERFACE include)
 
 add_subdirectory(support)
 add_subdirectory(protocol)
+add_subdirectory(runtime)
 if(TENON_TESTS)
   add_subdirectory(testing)
 endif()

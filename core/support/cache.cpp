@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <filesystem>
 
 #include "core/platform/system.hpp"
 #include "core/support/files.hpp"
 #include "core/support/installation.hpp"
+#include "core/support/settings.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::cache {
@@ -120,17 +120,7 @@ bool store(FileFormat file_format, std::string_view key, std::string_view payloa
 }
 
 std::uint64_t limit() {
-  const std::string text = platform::environment("TENON_CACHE_LIMIT_MB");
-  std::uint32_t megabytes = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
-  if (error != std::errc{} || end != text.data() + text.size()) {
-    static std::atomic_flag warned;
-    if (!text.empty() && !warned.test_and_set()) {
-      warn(format("ignoring TENON_CACHE_LIMIT_MB={}, which is not a whole number", text));
-    }
-    megabytes = 1024;
-  }
-  return std::uint64_t{megabytes} << 20;
+  return std::uint64_t{number_from_environment("TENON_CACHE_LIMIT_MB", 1024)} << 20;
 }
 
 std::vector<Usage> usage() {

@@ -1,0 +1,90 @@
+// The C API for modules, launches, and compiling without a device.
+#include "core/runtime/api/boundary.hpp"
+#include "core/runtime/compilation.hpp"
+#include "core/runtime/launch.hpp"
+#include "core/runtime/module.hpp"
+#include "core/runtime/registry.hpp"
+
+using namespace tenon::runtime;
+
+tn_status tn_module_create(tn_device device, const tn_source* source, tn_module* module) {
+  return create(module, [&] {
+    return make<Module>(object<Device>(device, "the device"),
+                        Package{read_source(required(source, "the source"))});
+  });
+}
+
+tn_status tn_module_open_package(tn_device device, const void* bytes, size_t count,
+                                 tn_module* module) {
+  return create(module, [&] {
+    const auto package = required_span(static_cast<const char*>(bytes), count, "the package");
+    return make<Module>(object<Device>(device, "the device"),
+                        read_package({package.data(), package.size()}));
+  });
+}
+
+tn_status tn_module_kernels(tn_module module, const char* const* names, size_t count,
+                            tn_kernel* kernels) {
+  return guarded([&] {
+    const auto results = required_span(kernels, count, "the place for the kernels");
+    std::vector<std::string> wanted;
+    for (const char* name : required_span(names, count, "the list of names")) {
+      wanted.push_back(required_text(name, "a kernel's name"));
+    }
+    auto loaded = object<Module>(module, "the module").kernels(wanted);
+    for (std::size_t index = 0; index < count; ++index) {
+      results[index] = to_handle<tn_kernel>(loaded[index].detach());
+    }
+  });
+}
+
+const tn_kernel_info* tn_kernel_describe(tn_kernel kernel) {
+  const Kernel* found = find_object<Kernel>(kernel);
+  return found != nullptr ? &found->info() : nullptr;
+}
+
+tn_status tn_kernel_count_resident_clusters(tn_kernel kernel, const tn_launch_shape* shape,
+                                            uint32_t* clusters) {
+  return answer(clusters, [&] {
+    return count_resident_clusters(object<Kernel>(kernel, "the kernel"),
+                                   required(shape, "the shape"));
+  });
+}
+
+tn_status tn_launch(tn_stream stream, tn_kernel kernel, const tn_launch_shape* shape,
+                    const tn_argument* arguments, size_t count) {
+  return guarded([&] {
+    launch(object<Stream>(stream, "the stream"), object<Kernel>(kernel, "the kernel"),
+           required(shape, "the shape"), required_span(arguments, count, "the list of arguments"));
+  });
+}
+
+tn_status tn_compile(const char* target, const tn_source* source, const char* kernel, tn_emit emit,
+                     const tn_sink* result, tn_kernel_resources* resources) {
+  return guarded([&] {
+    const tn_sink& sink = required_sink(result);
+    if (emit < TN_EMIT_BINARY || emit > TN_EMIT_OPTIMIZED_LLVM) {
+      tenon::fail(TN_ERROR_INVALID_ARGUMENT, "{} is no kind of output", std::int32_t{emit});
+    }
+    const Target& found = find_target(required_text(target, "the target"));
+    const std::string names[] = {required_text(kernel, "the kernel's name")};
+    const auto artifacts = compile(found, read_source(required(source, "the source")), names, emit);
+    const auto& compiled = artifacts.front().kernel;
+    sink.write(sink.context, compiled.code.data(), compiled.code.size());
+    if (resources == nullptr) return;
+    tenon::write_sized(*resources, resources_of(compiled, found.description.max_block_threads));
+  });
+}
+
+tn_status tn_pack(const tn_source* source, const char* const* kernels, const char* const* targets,
+                  const tn_sink* result) {
+  return guarded([&] {
+    const tn_sink& sink = required_sink(result);
+    const std::string package =
+        write_package(read_source(required(source, "the source")), tenon::to_strings(kernels),
+                      tenon::to_strings(targets));
+    sink.write(sink.context, package.data(), package.size());
+  });
+}
+
+const char* tn_compiler_id() { return compiler_id().c_str(); }

@@ -1,0 +1,162 @@
+#include "core/runtime/compilation.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "core/platform/process.hpp"
+#include "core/support/cache.hpp"
+#include "core/support/digest.hpp"
+#include "core/support/files.hpp"
+#include "core/support/installation.hpp"
+#include "core/support/sized_struct.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::runtime {
+namespace {
+
+constexpr FileFormat artifact_format{cache::kernel_kind, 1};
+constexpr double compile_limit_seconds = 600;
+/// What the system's loader exits with when a program's own libraries are missing.
+constexpr int loader_failure = 127;
+
+protocol::File read_file_in_memory(const char* name, const char* text, std::size_t length) {
+  if (name == nullptr) fail(TN_ERROR_INVALID_ARGUMENT, "a header has no name");
+  if (text == nullptr && length != 0) fail(TN_ERROR_INVALID_ARGUMENT, "{} has no text", name);
+  return {name, length != 0 ? std::string{text, length} : ""};
+}
+
+bool is_current(const Artifact& artifact) {
+  const auto unchanged = [](const protocol::Inclusion& inclusion) {
+    const auto text = try_read_file(inclusion.path);
+    return text && digest(*text) == inclusion.digest;
+  };
+  return std::all_of(artifact.inclusions.begin(), artifact.inclusions.end(), unchanged) &&
+         std::none_of(artifact.absent_paths.begin(), artifact.absent_paths.end(), path_exists);
+}
+
+std::optional<Artifact> load_cached(const std::string& key) {
+  const auto payload = cache::load(artifact_format, key);
+  if (!payload) return std::nullopt;
+  try {
+    auto artifact = protocol::decode<Artifact>(*payload);
+    if (is_current(artifact)) return artifact;
+  } catch (const Error&) {
+    // Another layout under our version number: as good as absent.
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void fail_without_compiler(const protocol::Request& request, std::string_view cause) {
+  fail(TN_ERROR_NO_COMPILER, "{} has to be compiled, and the compiler cannot run: {}",
+       request.kernels.front(), trim(cause));
+}
+
+platform::Outcome run_compiler(const protocol::Request& request) {
+  try {
+    return platform::run(
+        {.arguments = {installation::program("tenon-compile")}, .input = protocol::encode(request)},
+        compile_limit_seconds);
+  } catch (const Error& error) {
+    fail_without_compiler(request, error.what());
+  }
+}
+
+protocol::Response ask_compiler(const protocol::Request& request) {
+  const platform::Outcome outcome = run_compiler(request);
+  const std::string& file = request.source.main.name;
+  if (outcome.timed_out) {
+    fail(TN_ERROR_COMPILATION, "{}: compiling took more than {} s, and was stopped", file,
+         compile_limit_seconds);
+  }
+  if (outcome.exit.code == loader_failure) fail_without_compiler(request, outcome.errors);
+  if (!outcome.exit.succeeded() || outcome.output.empty()) {
+    fail(TN_ERROR_COMPILATION, "{}: the compiler {}\n{}", file, outcome.exit.describe(),
+         trim(outcome.errors));
+  }
+  auto response = protocol::decode<protocol::Response>(outcome.output);
+  if (response.status != TN_OK) fail(response.status, "{}", trim(response.diagnostics));
+  if (response.kernels.size() != request.kernels.size()) {
+    fail(TN_ERROR_INTERNAL, "the compiler returned {} kernels for {} names",
+         response.kernels.size(), request.kernels.size());
+  }
+  std::fputs(response.diagnostics.c_str(), stderr);
+  return response;
+}
+
+}  // namespace
+
+protocol::Source read_source(const tn_source& source) {
+  if (source.size == 0) fail(TN_ERROR_INVALID_ARGUMENT, "set the source's size to its sizeof");
+  const tn_source given = read_sized(source);
+  const bool named = given.name != nullptr && *given.name != '\0';
+  protocol::Source copy{
+      .main = read_file_in_memory(named ? given.name : "source.cpp", given.text, given.length),
+      .include_paths = to_strings(given.include_paths),
+      .defines = to_strings(given.defines),
+      .line_tables = given.line_tables != 0};
+  if (given.headers.files == nullptr && given.headers.count != 0) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "the source's list of headers is null");
+  }
+  for (const tn_source_file& header : std::span{given.headers.files, given.headers.count}) {
+    copy.headers.push_back(read_file_in_memory(header.name, header.text, header.length));
+  }
+  return copy;
+}
+
+std::vector<Artifact> compile(const Target& target, const protocol::Source& source,
+                              std::span<const std::string> names, tn_emit emit) {
+  const std::string context = digest_parts(
+      {compiler_id(), target.digest, protocol::encode(source), protocol::encode(emit)});
+  const auto key_of = [&](const std::string& name) { return digest_parts({context, name}); };
+
+  std::map<std::string, Artifact> found;
+  std::vector<std::string> missing;
+  for (const std::string& name : names) {
+    if (!found.try_emplace(name).second) continue;
+    if (auto cached = load_cached(key_of(name))) {
+      found[name] = std::move(*cached);
+    } else {
+      missing.push_back(name);
+    }
+  }
+
+  if (!missing.empty()) {
+    protocol::Response response =
+        ask_compiler({.target = target.encoded,
+                      .source = source,
+                      .kernels = missing,
+                      .emit = emit,
+                      .resource_folder = installation::resource_folder(),
+                      .cache_folder = cache::make_folder(cache::header_kind),
+                      .compiler_id = compiler_id()});
+    for (std::size_t index = 0; index < missing.size(); ++index) {
+      Artifact& artifact = found[missing[index]];
+      artifact = {std::move(response.kernels[index]), response.inclusions, response.absent_paths};
+      cache::store(artifact_format, key_of(missing[index]), protocol::encode(artifact));
+    }
+  }
+
+  std::vector<Artifact> artifacts;
+  for (const std::string& name : names) artifacts.push_back(found[name]);
+  return artifacts;
+}
+
+tn_kernel_resources resources_of(const protocol::CompiledKernel& kernel,
+                                 std::uint32_t device_block_threads) {
+  const std::uint32_t bound = kernel.max_block_threads;
+  return {.size = sizeof(tn_kernel_resources),
+          .max_block_threads =
+              bound != 0 ? std::min(bound, device_block_threads) : device_block_threads,
+          .registers = kernel.registers,
+          .spill_bytes = kernel.spill_bytes,
+          .shared_bytes = kernel.shared_bytes};
+}
+
+const std::string& compiler_id() {
+  static const auto& id = *new std::string{
+      trim(try_read_file(installation::resource_folder() + "/compiler-id").value_or(""))};
+  return id;
+}
+
+}  // namespace tenon::runtime

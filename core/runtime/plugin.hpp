@@ -1,0 +1,78 @@
+/// \file
+/// One plugin file: loading it, checking its tables, and starting its driver.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tenon/plugin.h>
+#include <tenon/tenon.h>
+
+#include "core/platform/library.hpp"
+
+namespace tenon::runtime {
+
+class Device;
+
+/// A plugin's five tables at our own size, so that a slot which it does not know is null.
+struct Tables {
+  tn_devices_table devices;
+  tn_memory_table memory;
+  tn_launch_table launch;
+  tn_printf_table printf;
+  tn_intrinsics_table intrinsics;
+};
+
+/// A target that has been checked.
+struct Target {
+  std::string plugin;
+  tn_target description;
+  std::string encoded;  ///< For the compiler.
+  std::string digest;   ///< Of `encoded`.
+};
+
+/// Plugins, with their targets and devices, are never destroyed.
+class Plugin {
+ public:
+  Plugin(std::string name, std::string path);
+
+  const std::string& name() const { return name_; }
+
+  /// Loads the file on the first call, without starting the driver. False if it is rejected.
+  bool load();
+  /// Once loaded.
+  const Tables& tables() const { return tables_; }
+  /// Throws if the plugin is rejected or has no such target.
+  const Target& target(const std::string& arch);
+
+  /// These two start the driver on the first call.
+  const tn_plugin_info& info();
+  const std::vector<Device*>& devices();
+
+ private:
+  void open_file();
+  void start();
+  void enumerate();
+
+  std::string name_;
+  std::string path_;
+  std::string digest_;
+  std::string reason_;
+  std::once_flag load_once_;
+  std::optional<platform::Library> library_;
+  bool loaded_ = false;
+  Tables tables_{};
+
+  std::once_flag start_once_;
+  std::vector<Device*> devices_;
+  std::vector<const char*> device_ids_;
+  tn_plugin_info info_{};
+
+  std::mutex targets_mutex_;
+  std::map<std::string, Target> targets_;
+};
+
+}  // namespace tenon::runtime

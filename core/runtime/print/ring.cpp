@@ -1,0 +1,150 @@
+#include "core/runtime/print/ring.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/runtime/print/live_reader.hpp"
+#include "core/runtime/print/record.hpp"
+#include "core/support/settings.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::runtime {
+namespace {
+
+constexpr const char* size_variable = "TENON_PRINT_RING_KB";
+
+std::uint32_t choose_capacity() {
+  constexpr std::uint64_t default_kilobytes = 4096;
+  constexpr std::uint64_t max_kilobytes = 1 << 20;
+  const std::uint64_t kilobytes = number_from_environment(size_variable, default_kilobytes);
+  return std::bit_ceil(std::clamp<std::uint64_t>(kilobytes, 1, max_kilobytes)) * 1024 /
+         sizeof(std::uint32_t);
+}
+
+}  // namespace
+
+PrintRing::PrintRing(Device& device, tn_plugin_stream stream)
+    : device_{device}, stream_{stream}, capacity_{choose_capacity()} {
+  const tn_printf_table& transport = device.tables().printf;
+  if (transport.create_ring != nullptr &&
+      device.accepted(transport.create_ring(device.open(), size_bytes(), &ring_.info))) {
+    ring_.device = device.opened();
+    ring_.free = transport.destroy_ring;
+  } else {
+    allocate(ring_, TN_MEMORY_DEVICE);
+  }
+  const bool in_place = ring_.info.host_pointer != nullptr;
+  if (!in_place) allocate(mirror_, TN_MEMORY_PINNED);
+  counters_ = static_cast<print_record::Ring*>((in_place ? ring_ : mirror_).info.host_pointer);
+  is_live_ = in_place && device.can(TN_CAN(LIVE_PRINT));
+  reset(size_bytes());
+  if (is_live_) start_live_reading(*this);
+}
+
+PrintRing::~PrintRing() {
+  if (is_live_) stop_live_reading(*this);
+}
+
+std::uint64_t PrintRing::size_bytes(std::uint32_t words) {
+  return sizeof(print_record::Ring) + std::uint64_t{words} * sizeof(std::uint32_t);
+}
+
+void PrintRing::allocate(Memory& memory, tn_memory_kind kind) {
+  const tn_memory_table& table = device_.tables().memory;
+  device_.check(table.allocate(device_.open(), kind, size_bytes(), &memory.info));
+  memory.device = device_.opened();
+  memory.free = table.free;
+}
+
+void PrintRing::copy(const Memory& to, const Memory& from, std::uint64_t bytes) {
+  device_.check(
+      device_.tables().memory.copy(stream_, to.info.handle, 0, from.info.handle, 0, bytes));
+}
+
+void PrintRing::fetch(std::uint64_t bytes) {
+  if (mirror_.free == nullptr) return;
+  copy(mirror_, ring_, bytes);
+  device_.check(device_.tables().launch.synchronize_stream(stream_));
+}
+
+/// Starts the ring afresh, given that only its first `bytes` were used.
+void PrintRing::reset(std::uint64_t bytes) {
+  std::memset(counters_, 0, bytes);
+  counters_->capacity = capacity_;
+  consumed_ = 0;
+  dropped_seen_ = 0;
+  if (mirror_.free != nullptr) copy(ring_, mirror_, bytes);
+}
+
+bool PrintRing::drain_live() {
+  const std::scoped_lock lock{mutex_};
+  return drain();
+}
+
+void PrintRing::drain_idle() {
+  const std::scoped_lock lock{mutex_};
+  fetch(size_bytes(0));
+  if (counters_->placed == 0 && counters_->dropped == 0) return;
+  const std::uint64_t used_bytes = size_bytes(std::min(counters_->placed, capacity_));
+  fetch(used_bytes);
+  drain();
+  reset(used_bytes);
+  fetch(size_bytes(0));  // Leaves no copy in flight, since the ring may be freed next.
+}
+
+/// False if the next record is not complete yet.
+bool PrintRing::take_record(std::vector<std::uint32_t>& record) {
+  const auto word = [&](std::uint32_t index) -> std::uint32_t& {
+    return words()[(consumed_ + index) & (capacity_ - 1)];
+  };
+  const std::uint32_t tag = std::atomic_ref{word(0)}.load(std::memory_order_acquire);
+  if (tag == 0) return false;
+  // A stray write may have damaged the tag, which the decoder will say.
+  record.resize(std::clamp(length_of(tag), 1U, capacity_));
+  for (std::uint32_t index = 0; index < record.size(); ++index) {
+    record[index] = std::exchange(word(index), 0);
+  }
+  consumed_ += record.size();
+  return true;
+}
+
+/// Takes at most one lap of the ring, so that a kernel which prints for ever cannot hold it here.
+bool PrintRing::drain() {
+  const std::uint32_t start = consumed_;
+  std::vector<std::uint32_t> words;
+  std::vector<std::string> texts;
+  while (consumed_ - start < capacity_ && take_record(words)) {
+    std::atomic_ref{counters_->consumed}.store(consumed_, std::memory_order_release);
+    Record record = decode_record(words);
+    if (!record.is_assertion) {
+      texts.push_back(std::move(record.text));
+    } else if (assertions_++ == 0) {
+      first_assertion_ = trim(record.text);
+    }
+  }
+  device_.prints().write(texts);
+
+  const std::uint32_t dropped = std::atomic_ref{counters_->dropped}.load(std::memory_order_relaxed);
+  const std::uint32_t newly_dropped = dropped - std::exchange(dropped_seen_, dropped);
+  dropped_unreported_ += newly_dropped;
+  device_.prints().dropped += newly_dropped;
+  return consumed_ != start;
+}
+
+void PrintRing::report_drops() {
+  const std::scoped_lock lock{mutex_};
+  if (const std::uint64_t count = std::exchange(dropped_unreported_, 0)) {
+    warn(format("{}: dropped {} prints that did not fit in {}: print less, or raise {}",
+                device_.id(), count, describe_bytes(size_bytes() - size_bytes(0)), size_variable));
+  }
+}
+
+std::string PrintRing::take_assertions() {
+  const std::scoped_lock lock{mutex_};
+  const std::uint64_t count = std::exchange(assertions_, 0);
+  const std::string text = std::exchange(first_assertion_, {});
+  return count > 1 ? format("{} (and {} more)", text, count - 1) : text;
+}
+
+}  // namespace tenon::runtime

@@ -1,0 +1,107 @@
+/// \file
+/// A plugin's stream, with the count of its work and its print ring.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/runtime/device.hpp"
+#include "core/runtime/print/ring.hpp"
+
+namespace tenon::runtime {
+
+/// Each piece of work gets a serial number, counted from 1. A `Stream` owns its queue; the memory
+/// pool and events only watch it.
+class Queue {
+ public:
+  /// Takes over `handle`.
+  Queue(Device& device, tn_plugin_stream handle);
+  ~Queue();
+
+  Device& device() const { return device_; }
+  tn_plugin_stream handle() const { return handle_; }
+
+  /// Runs `enqueue(handle)`, which calls an optional slot. False if the plugin declined.
+  template <typename Enqueue>
+  bool offer(Enqueue enqueue) {
+    const tn_status status = try_submit(enqueue);
+    if (status == TN_ERROR_UNSUPPORTED) return device_.accepted(status);
+    check(status);
+    return true;
+  }
+
+  /// Runs `enqueue(handle)`, which queues one piece of work, and throws if it fails.
+  template <typename Enqueue>
+  void submit(Enqueue enqueue) {
+    check(try_submit(enqueue));
+  }
+
+  /// As `Device::check`, and adds the text of a failed assertion.
+  void check(tn_status status) {
+    if (status != TN_OK) [[unlikely]] {
+      throw_failure(device_.take_failure(status));
+    }
+  }
+
+  /// The device address of the print ring, for a launch that prints. Call it within `submit`.
+  std::uint64_t print_ring_address();
+
+  /// Notes that the application can queue work here that goes uncounted.
+  void share_with_application() { is_shared_ = true; }
+
+  /// The serial of the latest work, or 0 if it is known to have finished.
+  std::uint64_t latest_unfinished();
+  /// Never waits, and may say no for a little longer than is true.
+  bool has_finished(std::uint64_t serial);
+  /// Keeps a failure for the next `synchronize`.
+  void wait(std::uint64_t serial);
+
+  /// Waits for all the work, delivers its prints, and throws its failure.
+  void synchronize();
+  /// Delivers the prints of the work that has finished. It may have to wait for the rest.
+  void deliver_prints();
+
+ private:
+  template <typename Enqueue>
+  tn_status try_submit(Enqueue enqueue) {
+    device_.check_not_lost();
+    const std::scoped_lock lock{submit_mutex_};
+    const tn_status status = enqueue(handle_);
+    // Counted only now, or a synchronisation that raced with this call would cover it.
+    count_submission();
+    return status;
+  }
+
+  void count_submission() {
+    submitted_.store(submitted_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  }
+  [[noreturn]] void throw_failure(const Error& failure);
+  void note_finished(std::uint64_t serial);
+  void wait_for_all();
+  bool advance_probe();
+  bool failed_at_exit() const;
+
+  Device& device_;
+  const tn_plugin_stream handle_;
+  std::atomic<bool> is_shared_{false};
+  std::atomic<std::uint64_t> finished_{0};
+
+  /// Keeps the calls that queue work apart, and guards the members below.
+  std::mutex submit_mutex_;
+  std::atomic<std::uint64_t> submitted_{0};
+  /// An event that is recorded only when somebody asks about progress, so that launches pay
+  /// nothing.
+  std::optional<tn_plugin_event> probe_;
+  std::uint64_t probe_serial_ = 0;
+  std::unique_ptr<PrintRing> ring_;
+  std::atomic<bool> has_ring_{false};
+  bool ring_is_unread_ = false;
+
+  std::mutex failure_mutex_;
+  std::optional<Error> failure_;
+  std::atomic<bool> has_ever_failed_{false};
+};
+
+}  // namespace tenon::runtime

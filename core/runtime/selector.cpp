@@ -1,0 +1,117 @@
+#include "core/runtime/selector.hpp"
+
+#include "core/platform/system.hpp"
+#include "core/runtime/registry.hpp"
+#include "core/support/installation.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::runtime {
+namespace {
+
+std::vector<Device*> all_devices() {
+  std::vector<Device*> devices;
+  for (Plugin* plugin : all_plugins()) {
+    devices.insert(devices.end(), plugin->devices().begin(), plugin->devices().end());
+  }
+  return devices;
+}
+
+bool is_preferred(const Device& device, const Device& other) {
+  const auto rank = [](const Device& ranked) {
+    return std::tuple{ranked.is_available(), ranked.info().kind,
+                      -std::int64_t{ranked.info().indirection}};
+  };
+  return rank(device) > rank(other);
+}
+
+/// The most preferred of the devices that match, and the first among equals.
+template <typename Matches>
+Device* pick(const std::vector<Device*>& devices, Matches matches) {
+  Device* picked = nullptr;
+  for (Device* device : devices) {
+    if (matches(*device) && (picked == nullptr || is_preferred(*device, *picked))) picked = device;
+  }
+  return picked;
+}
+
+Device& find_best() {
+  Device* const best = pick(all_devices(), [](const Device& device) {
+    return device.is_available() && device.info().kind >= TN_DEVICE_CPU;
+  });
+  if (best == nullptr) fail(TN_ERROR_NO_DEVICE, "no plugin offers a usable device");
+  return *best;
+}
+
+Device& find_by_uuid(std::string uuid) {
+  std::erase(uuid, '-');
+  if (uuid.starts_with("gpu")) uuid.erase(0, 3);  // As drivers' own tools print it.
+  Device* const found =
+      pick(all_devices(), [&](const Device& device) { return to_hex(device.info().uuid) == uuid; });
+  if (found == nullptr) fail(TN_ERROR_NOT_FOUND, "no device has the UUID '{}'", uuid);
+  return *found;
+}
+
+Device& find_by_name(const std::string& selector) {
+  const auto colon = selector.find(':');
+  Plugin* const plugin = find_plugin(selector.substr(0, colon));
+  if (plugin == nullptr) fail(TN_ERROR_NOT_FOUND, "unknown device '{}'", selector);
+  const tn_plugin_info& info = plugin->info();
+  if (info.state == TN_PLUGIN_REJECTED) {
+    fail(TN_ERROR_NO_DEVICE, "the plugin {} was rejected: {}", info.path, info.reason);
+  }
+  if (info.state == TN_PLUGIN_NO_DEVICE) {
+    fail(TN_ERROR_NO_DEVICE, "{} has no device: {}", info.name, info.reason);
+  }
+  Device* const found = pick(plugin->devices(), [&](const Device& device) {
+    return colon == std::string::npos || selector == to_lower(device.id()) ||
+           selector.substr(colon + 1) == std::to_string(device.index());
+  });
+  if (found == nullptr) fail(TN_ERROR_NOT_FOUND, "unknown device '{}'", selector);
+  return *found;
+}
+
+Device& find_one(const std::string& selector) {
+  constexpr std::string_view uuid_prefix = "uuid:";
+  if (selector == "best") return find_best();
+  if (selector.starts_with(uuid_prefix)) return find_by_uuid(selector.substr(uuid_prefix.size()));
+  return find_by_name(selector);
+}
+
+std::string describe_known_devices() {
+  std::vector<std::string> known;
+  for (const Device* device : all_devices()) {
+    known.push_back(format("{} ({})", device->id(), device->info().name));
+  }
+  if (!known.empty()) return "known devices: " + join(known, ", ");
+  return format("no device is known: plugins are searched for in TENON_PLUGIN_PATH and in {}",
+                installation::plugin_folder());
+}
+
+}  // namespace
+
+Device& select_device(std::string_view selector) {
+  const bool from_environment = trim(selector).empty();
+  const std::string list =
+      to_lower(trim(from_environment ? platform::environment("TENON_DEVICE") : selector));
+  if (list.empty()) return select_device("best");
+
+  Device* unavailable = nullptr;
+  tn_status status = TN_ERROR_NOT_FOUND;
+  std::vector<std::string> reasons;
+  for (const std::string_view entry : split(list, ',')) {
+    try {
+      Device& device = find_one(std::string{trim(entry)});
+      if (device.is_available()) return device;
+      if (unavailable == nullptr) unavailable = &device;
+    } catch (const Error& error) {
+      if (error.status() != TN_ERROR_NOT_FOUND) status = error.status();
+      reasons.emplace_back(error.what());
+    }
+  }
+  // It can still be described, and its first use gives the reason.
+  if (unavailable != nullptr) return *unavailable;
+  fail(status, "{}{}\n  {}", join(reasons, "; "), from_environment ? " (from TENON_DEVICE)" : "",
+       describe_known_devices());
+}
+
+}  // namespace tenon::runtime

@@ -1,0 +1,151 @@
+#include "core/runtime/stream.hpp"
+
+#include "core/support/text.hpp"
+
+namespace tenon::runtime {
+namespace {
+
+std::shared_ptr<Queue> adopt(Device& device, tn_plugin_stream handle) {
+  auto queue = std::make_shared<Queue>(device, handle);
+  device.queues().add(queue);
+  return queue;
+}
+
+}  // namespace
+
+Stream::Stream(Device& device) : Object{object_kind}, device_{device} {
+  tn_plugin_stream handle = nullptr;
+  device.check(device.tables().launch.create_stream(device.open(), &handle));
+  queue_ = adopt(device, handle);
+}
+
+Stream::Stream(Device& device, Native native) : Object{object_kind}, device_{device} {
+  const auto import_stream = device.tables().launch.import_stream;
+  device.require(TN_CAN(NATIVE_HANDLES), import_stream != nullptr);
+  tn_plugin_stream handle = nullptr;
+  device.check(import_stream(device.open(), native.handle, &handle));
+  queue_ = adopt(device, handle);
+  queue_->share_with_application();
+}
+
+Stream::~Stream() {
+  try {
+    queue_->synchronize();
+  } catch (const Error& error) {
+    // A loss is told to every later call, and a driver that has shut down at exit is no news.
+    if (error.status() == TN_ERROR_KERNEL_FAILED) warn(error.what());
+  }
+}
+
+void* Stream::native() {
+  const auto export_stream = device_->tables().launch.export_stream;
+  device_->require(TN_CAN(NATIVE_HANDLES), export_stream != nullptr);
+  void* native = nullptr;
+  device_->check(export_stream(queue_->handle(), &native));
+  queue_->share_with_application();
+  return native;
+}
+
+void Stream::synchronize() {
+  queue_->synchronize();
+  release_finished_guests();
+}
+
+void Stream::keep_alive(Object& object) {
+  {
+    const std::scoped_lock lock{guests_mutex_};
+    guests_.push_back({Ref{object}, queue_->latest_unfinished()});
+  }
+  release_finished_guests();
+}
+
+void Stream::release_finished_guests() {
+  const std::scoped_lock lock{guests_mutex_};
+  std::erase_if(guests_, [&](const Guest& guest) { return queue_->has_finished(guest.serial); });
+}
+
+Event::Event(Device& device, bool timed) : Object{object_kind}, device_{device}, timed_{timed} {
+  if (timed) device.require(TN_CAN(EVENT_TIMING), table().elapsed_time != nullptr);
+  device.check(table().create_event(device.open(), timed, &handle_));
+}
+
+// Whether the application made its event for timing is for the driver to say.
+Event::Event(Device& device, Native native)
+    : Object{object_kind}, device_{device}, timed_{true}, recorded_{true} {
+  device.require(TN_CAN(NATIVE_HANDLES), table().import_event != nullptr);
+  device.check(table().import_event(device.open(), native.handle, &handle_));
+}
+
+Event::~Event() { table().destroy_event(handle_); }
+
+void* Event::native() {
+  device_->require(TN_CAN(NATIVE_HANDLES), table().export_event != nullptr);
+  void* native = nullptr;
+  device_->check(table().export_event(handle_, &native));
+  recorded_ = true;
+  return native;
+}
+
+void Event::record(Stream& stream) {
+  check_same_device(*device_, stream.device(), "the event");
+  const std::scoped_lock lock{record_mutex_};
+  stream.queue().submit([&](tn_plugin_stream to) { return table().record_event(to, handle_); });
+  recorded_on_ = stream.watch();
+  recorded_ = true;
+}
+
+void Event::hold(Stream& stream) {
+  if (&stream.device() != &*device_) return synchronize();
+  if (!recorded_) return;
+  stream.queue().submit([&](tn_plugin_stream held) { return table().wait_event(held, handle_); });
+}
+
+bool Event::is_done() {
+  device_->check_not_lost();
+  std::uint32_t done = 1;
+  if (recorded_) device_->check(table().query_event(handle_, &done));
+  return done != 0;
+}
+
+void Event::synchronize() {
+  device_->check_not_lost();
+  if (!recorded_) return;
+  const tn_status status = table().synchronize_event(handle_);
+  std::unique_lock lock{record_mutex_};
+  const std::shared_ptr<Queue> queue = recorded_on_.lock();
+  lock.unlock();
+  if (!queue) return device_->check(status);
+  queue->check(status);
+  queue->deliver_prints();
+}
+
+double Event::seconds_since(Event& start) {
+  check_same_device(*start.device_, *device_, "the start event");
+  if (!timed_ || !start.timed_) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "to measure between two events, create both as timed");
+  }
+  if (!recorded_ || !start.recorded_) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "to measure between two events, record both first");
+  }
+  device_->require(TN_CAN(EVENT_TIMING), table().elapsed_time != nullptr);
+  start.synchronize();
+  synchronize();
+  double seconds = 0;
+  device_->check(table().elapsed_time(start.handle_, handle_, &seconds));
+  return seconds;
+}
+
+void synchronize_streams(Device& device) {
+  std::optional<Error> first_failure;
+  for (const std::shared_ptr<Queue>& queue : device.queues().all()) {
+    try {
+      queue->synchronize();
+    } catch (const Error& failure) {
+      if (!first_failure) first_failure = failure;
+    }
+  }
+  if (first_failure) throw *first_failure;
+  device.check_not_lost();
+}
+
+}  // namespace tenon::runtime
