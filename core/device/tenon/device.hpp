@@ -7,12 +7,13 @@
 #include <tenon/device/atomic.hpp>
 #include <tenon/device/block.hpp>
 #include <tenon/device/cast.hpp>
+#include <tenon/device/complex.hpp>
 #include <tenon/device/copy.hpp>
 #include <tenon/device/dtype.hpp>
 #include <tenon/device/elementwise.hpp>
 #include <tenon/device/intrinsics.hpp>
 #include <tenon/device/layout_algebra.hpp>
-#include <tenon/device/math/basic.hpp>
+#include <tenon/device/math.hpp>
 #include <tenon/device/narrow_float.hpp>
 #include <tenon/device/print.hpp>
 #include <tenon/device/print_values.hpp>
