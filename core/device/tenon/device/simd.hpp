@@ -51,18 +51,21 @@ class alignas(detail::simd_alignment<T, N>) Simd {
   /// Leaves the lanes unset. `Simd<T, N>{}` is all zeros.
   Simd() = default;
 
-  /// Holds `value` in every lane. A float becomes an integer vector only explicitly.
+  /// Holds `value` in every lane. For integer lanes it must not be a float.
   template <typename U>
     requires is_number<U>
-  TN_INLINE constexpr explicit(is_float<U> && !is_float<T>) Simd(U value)
-      : native(detail::to_native_lane(tenon::cast<T>(value))) {}
+  TN_INLINE constexpr Simd(U value) : native(detail::to_native_lane(tenon::cast<T>(value))) {
+    static_assert(is_float<T> || !is_float<U>,
+                  "cast the integer vector to floats, or the float to an integer");
+  }
 
   /// Holds one value for each lane.
-  template <typename... U>
-    requires(sizeof...(U) > 1 && (is_number<U> && ...))
-  TN_INLINE constexpr Simd(U... values)
-      : native{detail::to_native_lane(tenon::cast<T>(values))...} {
-    static_assert(sizeof...(U) == N, "give a Simd one value for each lane, or one for all");
+  template <typename First, typename... Rest>
+    requires(sizeof...(Rest) > 0 && (is_number<First> && ... && is_number<Rest>))
+  TN_INLINE constexpr Simd(First first, Rest... rest)
+      : native{detail::to_native_lane(tenon::cast<T>(first)),
+               detail::to_native_lane(tenon::cast<T>(rest))...} {
+    static_assert(1 + sizeof...(Rest) == N, "give a Simd one value for each lane, or one for all");
   }
 
   /// Holds `function(lane)` in each lane.
@@ -234,7 +237,16 @@ class alignas(detail::simd_alignment<T, N>) Simd {
     return a.cast<bool>() | b.cast<bool>();
   }
 
+#define TN_SIMD_MISMATCH(op, Result)                                            \
+  template <typename U, int M>                                                  \
+    requires(!std::is_same_v<Simd<U, M>, Simd>)                                 \
+  Result operator op(const Simd<U, M>&) const {                                 \
+    static_assert(M == N, "give both operands the same number of lanes");       \
+    static_assert(M != N, "cast one operand to the element type of the other"); \
+    return {};                                                                  \
+  }
 #define TN_SIMD_OPERATOR(op, allowed, advice)                                 \
+  TN_SIMD_MISMATCH(op, Simd)                                                  \
   TN_INLINE friend constexpr Simd operator op(const Simd& a, const Simd& b) { \
     static_assert(allowed, advice);                                           \
     if constexpr (is_narrow_float<T>) {                                       \
@@ -252,6 +264,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
 #define TN_SIMD_BITWISE(op) \
   TN_SIMD_OPERATOR(op, !is_float<T>, "bit_cast float lanes to integers before using " #op)
 #define TN_SIMD_COMPARISON(op)                                                   \
+  TN_SIMD_MISMATCH(op, Mask<N>)                                                  \
   TN_INLINE friend constexpr Mask<N> operator op(const Simd& a, const Simd& b) { \
     if constexpr (is_narrow_float<T>) {                                          \
       return a.cast<f32>() op b.cast<f32>();                                     \
@@ -282,6 +295,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
 #undef TN_SIMD_INTEGER
 #undef TN_SIMD_ARITHMETIC
 #undef TN_SIMD_OPERATOR
+#undef TN_SIMD_MISMATCH
 
  private:
   template <int Alignment>
