@@ -38,7 +38,7 @@ const tn_target& chosen_target() {
   const std::string arch = setting("TENON_CPU_ARCH");
   try {
     const tn_target& target = *describe_target(arch.empty() ? "native" : arch.c_str());
-    if (runs_here(target)) return target;
+    if (can_run(*describe_target("native"), target)) return target;
     throw Error{TN_ERROR_UNSUPPORTED, "this processor cannot run " + arch};
   } catch (const Error& error) {
     throw Error{error.status(), std::string{"change or unset TENON_CPU_ARCH: "} + error.what()};

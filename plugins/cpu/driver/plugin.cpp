@@ -20,12 +20,21 @@ std::unique_ptr<Device> open_device(uint32_t /*index*/) {
   return std::make_unique<Device>(describe_host().compute_units);
 }
 
+uint32_t runs_target(const Device& /*device*/, const char* arch) {
+  try {
+    return can_run(*describe_target(describe_host().arch), *describe_target(arch)) ? 1 : 0;
+  } catch (const Error&) {
+    return 0;  // It is a later release's target.
+  }
+}
+
 constexpr tn_devices_table devices_table{
     .size = sizeof(tn_devices_table),
     .count = slot<&count_devices>,
     .describe = slot<&describe_device>,
     .open = slot<&open_device>,
     .close = destroy<Device>,
+    .runs_target = slot<&runs_target>,
 };
 
 constexpr tn_memory_table memory_table{

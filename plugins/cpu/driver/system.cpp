@@ -85,7 +85,17 @@ void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), nam
 
 std::string processor_name() { return files().processor_name(); }
 
-std::array<std::uint64_t, 3> cache_bytes() { return files().cache_bytes(); }
+std::array<std::uint64_t, 3> cache_bytes() {
+  std::array<std::uint64_t, 3> sizes = files().cache_bytes();
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+  // Sandboxes hide /sys, but glibc asks the processor.
+  const std::array names{_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};
+  for (std::size_t level = 0; level < sizes.size(); ++level) {
+    if (sizes[level] == 0) sizes[level] = std::max(sysconf(names[level]), 0L);
+  }
+#endif
+  return sizes;
+}
 
 unsigned usable_processors() {
   std::array<cpu_set_t, 8> mask{};  // One set holds only 1,024 processors.

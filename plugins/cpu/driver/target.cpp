@@ -123,10 +123,10 @@ const tn_target* describe_target(const char* arch) {
   return &targets[&resolve(arch) - levels.data()].description;
 }
 
-bool runs_here(const tn_target& target) {
+bool can_run(const tn_target& processor, const tn_target& target) {
   const Level& wanted = resolve(target.arch);
-  const Level& native = find_level("native");
-  return wanted.family == native.family && &wanted <= &native;
+  const Level& offered = resolve(processor.arch);
+  return wanted.family == offered.family && &wanted <= &offered;
 }
 
 }  // namespace tenon::cpu

@@ -14,7 +14,7 @@ inline constexpr uint32_t max_shared_bytes = 4 << 20;
 /// Resolves a target on any host. The result lives as long as the process.
 const tn_target* describe_target(const char* arch);
 
-/// Whether this processor has every instruction that `target` may use.
-bool runs_here(const tn_target& target);
+/// Whether `processor` has every instruction that code for `target` may use.
+bool can_run(const tn_target& processor, const tn_target& target);
 
 }  // namespace tenon::cpu
