@@ -1,0 +1,75 @@
+/// \file
+/// Declaring cases. A case checks one rule of docs/plugin-abi.md, through the public API, against
+/// values that the host computed:
+///
+/// ```cpp
+/// TN_CASE(.name = "launch.control_flow", .rule = "control-flow", .source = "launch.cpp",
+///         .kernels = {"diverge"}) {
+///   const auto seeds = trial.random<u32>(256);
+///   const auto states = trial.inout(seeds);
+///   trial.launch("diverge", {.grid = 2, .block = 128}, states);
+///   trial.expect_each(states, "thread", [&](size_t thread) { return wander(seeds[thread]); });
+/// }
+/// ```
+///
+/// It passes by returning, having checked something. There is no way to skip.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "conformance/cases/trial.hpp"
+#include "conformance/runner/report.hpp"
+
+namespace tenon::conformance {
+
+struct CaseInfo {
+  std::string name;  ///< `AREA.WHAT`. Users filter by it, so it stays as it is.
+  std::string rule;
+  Tier tier = Tier::gate;
+  /// A device that lacks one of these does not run the case, and one that fails it loses them all.
+  /// With none, the case is required.
+  tn_capabilities needs = 0;
+  std::string source = {};                ///< The file in device/ that holds `kernels`.
+  std::vector<std::string> kernels = {};  ///< All that it launches, so that they compile together.
+  bool judges_exit = false;  ///< Whether the process must then exit in good order for it to pass.
+};
+
+struct Case {
+  CaseInfo info;
+  std::function<void(Trial&)> run;
+};
+
+/// The cases for one device.
+struct Suite {
+  const Device& device;
+  std::vector<Case> cases = {};
+
+  void add(CaseInfo info, std::function<void(Trial&)> run);
+};
+
+/// Every case of both tiers, in the order in which a new plugin should get them to pass. A claimed
+/// capability that no case of the gate needs gets one that fails.
+std::vector<Case> list_cases(const Device& device);
+
+/// For the macros below.
+bool register_cases(void (*add)(Suite&)) noexcept;
+
+}  // namespace tenon::conformance
+
+#define TN_JOIN_EXPANDED(left, right) left##right
+#define TN_JOIN(left, right) TN_JOIN_EXPANDED(left, right)
+#define TN_OF_THIS_LINE(name) TN_JOIN(name, __LINE__)
+
+/// Starts a block that calls `suite.add` for cases that vary by type, or by the device's atoms.
+#define TN_CASES()                                                                              \
+  static void TN_OF_THIS_LINE(add_cases_)(Suite&);                                              \
+  static const bool TN_OF_THIS_LINE(registered_) = register_cases(TN_OF_THIS_LINE(add_cases_)); \
+  static void TN_OF_THIS_LINE(add_cases_)(Suite & suite)
+
+/// Takes the fields of a `CaseInfo`, and starts the block that runs with `trial`.
+#define TN_CASE(...)                                                   \
+  static void TN_OF_THIS_LINE(run_case_)(Trial&);                      \
+  TN_CASES() { suite.add({__VA_ARGS__}, TN_OF_THIS_LINE(run_case_)); } \
+  static void TN_OF_THIS_LINE(run_case_)(Trial & trial)

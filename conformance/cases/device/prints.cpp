@@ -1,0 +1,29 @@
+// Kernels for the cases on printing.
+#include <tenon/device.hpp>
+
+using namespace tenon;
+
+TN_KERNEL void print_values(i32 narrow, u64 wide, f32 real, u32* after) {
+  printf("%d %llx %u|%8.3f|%s|%c|100%%\n", narrow, wide, static_cast<u32>(narrow), real, "text",
+         'x');
+  print("plain", narrow, wide);
+  *after = 1;
+}
+
+/// Each thread prints `lines` lines, which may be none.
+TN_KERNEL void print_lines(i32 label, i32 lines) {
+  for (i32 line = 0; line < lines; ++line) {
+    printf("launch %d thread %d line %d\n", label, static_cast<i32>(global_idx().x), line);
+  }
+}
+
+TN_KERNEL void print_and_wait(const u32* released) {
+  printf("waiting\n");
+  while (released != nullptr && atomic_load(released, Order::acquire, Scope::system) == 0) {
+  }
+}
+
+TN_KERNEL void print_and_trap() {
+  printf("last words\n");
+  trap();
+}

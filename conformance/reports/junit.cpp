@@ -1,0 +1,52 @@
+#include "conformance/reports/documents.hpp"
+#include "conformance/reports/text.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::conformance {
+namespace {
+
+std::string outcome_of(const Report& report, const CaseResult& result) {
+  const std::string message = escape_markup(result.message);
+  switch (result.status) {
+    case Status::fail:
+      return format("<failure message=\"{}\">rule: {}\nrerun it with: {}</failure>", message,
+                    escape_markup(result.rule), escape_markup(report.rerun_line(result)));
+    case Status::unsupported:
+      return format("<skipped message=\"{}\"/>", message);
+    case Status::incomplete:
+      return format("<error message=\"{}\"/>", message);
+    default:
+      return "";
+  }
+}
+
+std::string property(std::string_view name, std::string_view value) {
+  return format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape_markup(value));
+}
+
+}  // namespace
+
+std::string to_junit(const Report& report) {
+  std::vector<CaseResult> cases = report.cases;
+  const bool ran_nothing = report.count(Status::unsupported) == cases.size();
+  if (ran_nothing) cases.push_back({.name = "suite.run", .message = report.reason()});
+
+  std::string xml = format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"tenon conform {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
+      "skipped=\"{}\">\n    <properties>\n",
+      escape_markup(report.subject.id), cases.size(), report.count(Status::fail),
+      report.count(Status::incomplete) + (ran_nothing ? 1 : 0), report.count(Status::unsupported));
+  xml += property("verdict", name_of(report.verdict()));
+  for (const auto& [name, value] : describe_environment(report)) xml += property(name, value);
+  xml += property("seed", std::to_string(report.selection.seed));
+  xml += "    </properties>\n";
+  for (const CaseResult& result : cases) {
+    xml += format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
+                  escape_markup(split(result.name, '.').front()), escape_markup(result.name),
+                  static_cast<double>(result.microseconds) / 1e6, outcome_of(report, result));
+  }
+  return xml + "  </testsuite>\n</testsuites>\n";
+}
+
+}  // namespace tenon::conformance

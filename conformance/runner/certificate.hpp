@@ -1,0 +1,23 @@
+/// \file
+/// A certificate is the report of a whole gate, kept in the cache under its subject's fingerprint.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/runner/report.hpp"
+
+namespace tenon::conformance {
+
+/// The gate's part of a run. Nothing if the run was filtered, or some of the gate is incomplete.
+std::optional<Report> certificate_of(const Report& report);
+
+/// False if the cache cannot be written.
+bool store_certificate(const Report& certificate);
+/// A certificate that is damaged, or is for another subject, is as good as absent.
+std::optional<Report> load_certificate(const Subject& subject);
+
+/// The file that whoever runs the gate for `subject` locks. Empty if the cache has no folder.
+std::string gate_lock_path(const Subject& subject);
+
+}  // namespace tenon::conformance

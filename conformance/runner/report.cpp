@@ -1,0 +1,63 @@
+#include "conformance/runner/report.hpp"
+
+#include <algorithm>
+
+#include "core/support/text.hpp"
+
+namespace tenon::conformance {
+namespace {
+
+/// A plugin chooses part of a device's id, and the line that holds it gets pasted into a shell.
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:+-";
+  if (word.find_first_not_of(plain) == std::string::npos) return word;
+  const std::vector<std::string_view> pieces = split(word, '\'');
+  return "'" + join(std::vector<std::string>{pieces.begin(), pieces.end()}, "'\\''") + "'";
+}
+
+}  // namespace
+
+std::string_view name_of(Tier tier) { return tier == Tier::gate ? "gate" : "full"; }
+
+std::string_view name_of(Status status) {
+  constexpr std::string_view names[] = {"incomplete", "pass", "fail", "unsupported"};
+  return names[static_cast<int>(status)];
+}
+
+std::size_t Report::count(Status status) const {
+  return std::ranges::count(cases, status, &CaseResult::status);
+}
+
+Status Report::verdict() const {
+  if (count(Status::fail) > 0) return Status::fail;
+  if (!problem.empty() || count(Status::incomplete) > 0) return Status::incomplete;
+  if (count(Status::pass) == 0) return Status::fail;
+  return filtered ? Status::incomplete : Status::pass;
+}
+
+std::string Report::reason() const {
+  if (const std::size_t failed = count(Status::fail); failed > 0) {
+    return format("{} of {} cases failed", failed, cases.size());
+  }
+  if (!problem.empty()) return problem;
+  const auto unfinished = std::ranges::find(cases, Status::incomplete, &CaseResult::status);
+  if (unfinished != cases.end()) {
+    return format("{} could not finish: {}", unfinished->name, unfinished->message);
+  }
+  if (cases.empty()) {
+    return format("no case of the {} tier matches '{}'", name_of(selection.tier), selection.filter);
+  }
+  if (count(Status::pass) == 0) return "no case ran: the device claims nothing that they need";
+  return filtered ? "the filter left cases out, so this run certifies nothing" : "";
+}
+
+std::string Report::rerun_line(const CaseResult& result) const {
+  std::string line = format("tenon conform --device {}", shell_word(subject.id));
+  if (result.tier == Tier::full) line += " --tier full";
+  line += format(" --filter {}", shell_word(result.name));
+  if (selection.seed != default_seed) line += format(" --seed {}", selection.seed);
+  return line;
+}
+
+}  // namespace tenon::conformance
