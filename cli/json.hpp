@@ -13,9 +13,8 @@ namespace tenon::cli {
 
 /// `Json::Object{{"id", "cpu:0"}, {"sizes", Json::Array{1, 2}}}`. Members keep their order.
 struct Json {
-  struct Member;
   using Array = std::vector<Json>;
-  using Object = std::vector<Member>;
+  using Object = std::vector<std::pair<std::string, Json>>;
 
   Json() = default;
   Json(bool truth) : value{truth} {}
@@ -30,11 +29,6 @@ struct Json {
   std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, std::string, Array,
                Object>
       value;
-};
-
-struct Json::Member {
-  std::string key;
-  Json value;
 };
 
 /// Writes `json` to standard output. Bytes that are not UTF-8 become U+FFFD.

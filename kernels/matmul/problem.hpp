@@ -31,11 +31,11 @@ struct Addresses {
 struct Problem {
   using Runner = std::function<void(const Stream&, const Addresses&)>;
 
-  tn_dtype dtype;               ///< Of all three operands. f16 and bf16 accumulate in f32.
+  tn_dtype dtype;  ///< Of all three operands. f16 and bf16 accumulate in f32.
   /// All at least 1 (`portable` alone is also given a `k` of 0). Any may exceed a grid's limit.
   std::int64_t batch, m, n, k;
-  Operand a;                    ///< m x k.
-  Operand b;                    ///< k x n.
+  Operand a;  ///< m x k.
+  Operand b;  ///< k x n.
   /// m x n, clear of `a` and `b`, and holding anything at first. A column-major result is posed as
   /// the transposed product, so if either stride is 1, `column_stride` is.
   Operand c;

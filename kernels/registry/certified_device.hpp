@@ -25,6 +25,8 @@ class CertifiedDevice {
   bool can(tn_capabilities needed) const { return (capabilities_ & needed) == needed; }
   /// The target's atoms, less those whose capability is not certified.
   std::span<const tn_atom* const> atoms() const { return atoms_; }
+  /// `wanted` blocks of `threads` threads, or as many as one launch can have along x.
+  std::int64_t fit_grid(std::int64_t wanted, std::int64_t threads) const;
 
   /// Kernels by their C++ names, from a file that kernels/CMakeLists.txt embeds, such as
   /// "kernels/matmul/portable.kernel.cpp". Each is loaded once. Those that one call has to compile

@@ -26,7 +26,7 @@ typedef struct tn_tensor {
 TN_ENUM(tn_attribute_kind) {
   TN_ATTRIBUTE_INTEGER = 0,
   TN_ATTRIBUTE_REAL = 1,
-  TN_ATTRIBUTE_BOOL = 2,      ///< In `integer`, as 0 or 1.
+  TN_ATTRIBUTE_BOOL = 2,  ///< In `integer`, as 0 or 1.
   TN_ATTRIBUTE_TEXT = 3,
   TN_ATTRIBUTE_INTEGERS = 4,  ///< A list.
 };
@@ -107,7 +107,7 @@ typedef struct tn_call {
 } tn_call;
 
 /// Tells `receive` the type and extents of each output in turn, in a tensor that lasts until it
-/// returns. It needs no device, and ignores the call's outputs and buffers.
+/// returns. It needs no device, and ignores the call's outputs. Buffers may be NULL.
 TN_API tn_status tn_infer(const tn_call* call,
                           void (*receive)(void* context, const tn_tensor* output), void* context);
 
@@ -123,8 +123,15 @@ TN_API tn_status tn_plan_create(tn_device device, const tn_call* call, tn_plan* 
 /// Ignores NULL. Work that the plan has queued is not affected.
 TN_API void tn_plan_destroy(tn_plan plan);
 
-/// The name of the candidate that the plan runs. It lives as long as the process.
-TN_API const char* tn_plan_candidate(tn_plan plan);
+/// The library allocates it, and it lives as long as its plan.
+typedef struct tn_plan_info {
+  uint32_t size;
+  const char* candidate;  ///< The kernel that the plan runs; `none` if the outputs are empty.
+  double arithmetic;      ///< How many additions and multiplications a run stands for.
+} tn_plan_info;
+
+/// NULL for a NULL plan.
+TN_API const tn_plan_info* tn_plan_describe(tn_plan plan);
 
 /// Queues the operation on a buffer for each of the call's inputs, then for each of its outputs.
 /// Each must hold its tensor, aligned as well as the planned one was (16 bytes always suffice).

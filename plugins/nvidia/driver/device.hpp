@@ -2,7 +2,6 @@
 /// An open GPU, and the way that every call enters its context.
 #pragma once
 
-#include "driver/errors.hpp"
 #include "driver/gpu.hpp"
 #include "driver/library.hpp"
 
@@ -11,12 +10,10 @@ namespace tenon::nvidia {
 /// A share in a GPU's primary context, which the CUDA runtime and its libraries use too.
 class Device {
  public:
-  explicit Device(int ordinal) : gpu_{ordinal} {
-    nvidia::call(api.context_retain, &context_, gpu_.handle());
-  }
+  explicit Device(Gpu& gpu);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  ~Device() { api.context_release.function(gpu_.handle()); }
+  ~Device();
 
   const Gpu& gpu() const { return gpu_; }
   cuda::Context context() const { return context_; }
@@ -35,14 +32,24 @@ class Device {
     return result;
   }
 
-  /// As `attempt`, but throws if the call fails.
+  /// As `attempt`, but throws if the call fails or the GPU is lost.
   template <typename Entry, typename... Arguments>
   void call(const Entry& entry, Arguments... arguments) const {
+    gpu_.require_alive();
     check(attempt(entry, arguments...), entry.name);
   }
 
+  /// Throws unless `result`, from `attempt`, is a success.
+  void check(cuda::Result result, const char* function, const char* log = "") const {
+    if (result != cuda::success) [[unlikely]] {
+      fail(result, function, log);
+    }
+  }
+
  private:
-  Gpu gpu_;
+  [[noreturn]] void fail(cuda::Result result, const char* function, const char* log) const;
+
+  Gpu& gpu_;
   cuda::Context context_ = nullptr;
 };
 

@@ -35,7 +35,8 @@ class JitOptions {
   /// As `Device::call`, with the compiler's log in the error.
   template <typename Entry, typename... Arguments>
   void call(const Device& device, const Entry& entry, Arguments... arguments) {
-    check(device.attempt(entry, arguments...), entry.name, log_);
+    device.gpu().require_alive();
+    device.check(device.attempt(entry, arguments...), entry.name, log_);
   }
 
  private:

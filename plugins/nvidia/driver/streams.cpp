@@ -52,9 +52,11 @@ void wait_event(const Stream& stream, const Event& event) {
 }
 
 bool query_event(const Event& event) {
-  const cuda::Result result = event.device().attempt(api.event_query, event.get());
+  const Device& device = event.device();
+  device.gpu().require_alive();
+  const cuda::Result result = device.attempt(api.event_query, event.get());
   if (result == cuda::error_not_ready) return false;
-  check(result, api.event_query.name);
+  device.check(result, api.event_query.name);
   return true;
 }
 

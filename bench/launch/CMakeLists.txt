@@ -1,1 +1,0 @@
-target_sources(tenon-bench PRIVATE allocations.cpp raw_cuda.cpp suite.cpp)

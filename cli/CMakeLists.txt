@@ -1,0 +1,28 @@
+find_path(CLI11_INCLUDE_DIR CLI/App.hpp REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+add_executable(tenon_cli
+  array.cpp
+  cache_command.cpp
+  compile_command.cpp
+  devices_command.cpp
+  help.cpp
+  json.cpp
+  main.cpp
+  npy.cpp
+  npy_header.cpp
+  op_command.cpp
+  operation_listing.cpp
+  pack_command.cpp
+  run_command.cpp
+  source_options.cpp
+  user_files.cpp
+)
+set_target_properties(tenon_cli PROPERTIES OUTPUT_NAME tenon)
+target_include_directories(tenon_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
+target_link_libraries(tenon_cli PRIVATE
+  Tenon::kernels Tenon::conformance tenon_support nlohmann_json::nlohmann_json)
+
+# Only the code that walks arrays gains from optimisation, which would triple the build's time.
+target_compile_options(tenon_cli PRIVATE -O0)
+set_source_files_properties(array.cpp npy.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)

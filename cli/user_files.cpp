@@ -1,0 +1,40 @@
+#include "cli/user_files.hpp"
+
+#include <filesystem>
+#include <set>
+
+#include "core/support/files.hpp"
+#include "core/support/text.hpp"
+
+namespace tenon::cli {
+
+std::string read_input(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Error& error) {
+    throw Error{TN_ERROR_INVALID_ARGUMENT, error.what()};
+  }
+}
+
+void check_outputs(const std::vector<std::string>& paths) {
+  namespace fs = std::filesystem;
+  std::set<std::string> seen;
+  for (const std::string& path : paths) {
+    if (path.empty()) fail(TN_ERROR_INVALID_ARGUMENT, "an output file has no name");
+    std::error_code ignored;
+    const fs::path whole = fs::absolute(path, ignored);
+    if (fs::is_directory(whole, ignored)) {
+      fail(TN_ERROR_INVALID_ARGUMENT, "cannot write {}: it is a folder", path);
+    }
+    if (!fs::is_directory(whole.parent_path(), ignored)) {
+      fail(TN_ERROR_INVALID_ARGUMENT, "cannot write {}: there is no folder {}", path,
+           parent_folder(path));
+    }
+    if (fs::is_other(whole, ignored)) continue;  // /dev/null takes any number of outputs.
+    if (!seen.insert(fs::weakly_canonical(whole, ignored)).second) {
+      fail(TN_ERROR_INVALID_ARGUMENT, "{} is named for two outputs: give each its own file", path);
+    }
+  }
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,15 @@
+/// \file
+/// The files that a command line names. One that cannot be used is bad input.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tenon::cli {
+
+std::string read_input(const std::string& path);
+
+/// Refuses, before any work is done, outputs that have no folder, are folders, or are named twice.
+void check_outputs(const std::vector<std::string>& paths);
+
+}  // namespace tenon::cli

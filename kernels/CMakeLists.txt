@@ -1,0 +1,26 @@
+add_library(tenon_kernels SHARED
+  elementwise/add.cpp
+  matmul/matmul.cpp
+  matmul/portable.cpp
+  registry/certified_device.cpp
+  registry/dtypes.cpp
+  registry/layout.cpp
+  registry/plan.cpp
+  registry/registry.cpp
+  registry/request.cpp
+)
+add_library(Tenon::kernels ALIAS tenon_kernels)
+target_include_directories(tenon_kernels PUBLIC include)
+target_link_libraries(tenon_kernels PUBLIC Tenon::runtime PRIVATE Tenon::conformance tenon_support)
+tenon_export_only_api(tenon_kernels)
+
+tenon_embed_sources(tenon_kernels tenon_kernel_sources BASE . PREFIX kernels/ FILES
+  elementwise/add.kernel.cpp
+  elementwise/add.kernel.hpp
+  matmul/portable.kernel.cpp
+  matmul/portable.kernel.hpp
+)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,130 @@
+/// \file
+/// Tensors, attributes, and one use of an operation on them.
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <tenon/kernels.h>
+#include <tenon/tenon.hpp>
+
+namespace tenon {
+
+/// A strided view of a buffer. Strides and the offset count elements.
+struct TensorView {
+  /// An optional operand that is left out.
+  TensorView() = default;
+
+  /// Without strides it is dense, with the last axis fastest.
+  template <typename T>
+  TensorView(const Buffer<T>& buffer, tn_dtype dtype, std::vector<i64> extents,
+             std::vector<i64> strides = {}, i64 offset = 0)
+      : buffer{buffer.get()},
+        dtype{dtype},
+        extents{std::move(extents)},
+        strides{std::move(strides)},
+        offset{offset} {}
+
+  template <typename T>
+    requires(dtype_of<T> != TN_DTYPE_OPAQUE)
+  TensorView(const Buffer<T>& buffer, std::vector<i64> extents, std::vector<i64> strides = {},
+             i64 offset = 0)
+      : TensorView{buffer, dtype_of<T>, std::move(extents), std::move(strides), offset} {}
+
+  /// Points into this view.
+  tn_tensor get() const {
+    if (!strides.empty() && strides.size() != extents.size()) {
+      throw Error{TN_ERROR_INVALID_ARGUMENT, "a tensor has " + std::to_string(extents.size()) +
+                                                 " extents but " + std::to_string(strides.size()) +
+                                                 " strides"};
+    }
+    return {buffer.get(),
+            dtype,
+            static_cast<u32>(extents.size()),
+            extents.data(),
+            strides.empty() ? nullptr : strides.data(),
+            offset};
+  }
+
+  Buffer<> buffer;
+  tn_dtype dtype = TN_DTYPE_OPAQUE;
+  std::vector<i64> extents;
+  std::vector<i64> strides;
+  i64 offset = 0;
+};
+
+/// The value of an attribute. An integer stays exact where a real is expected.
+class Value {
+ public:
+  Value(bool truth) : value_{truth} {}
+  Value(std::integral auto integer) : value_{static_cast<i64>(integer)} {}
+  Value(std::floating_point auto real) : value_{static_cast<f64>(real)} {}
+  Value(const char* text) : value_{std::string{text}} {}
+  Value(std::string text) : value_{std::move(text)} {}
+  Value(std::vector<i64> integers) : value_{std::move(integers)} {}
+
+  /// Points into this value.
+  tn_attribute named(const char* name) const {
+    if (const auto* real = std::get_if<f64>(&value_)) {
+      return {name, TN_ATTRIBUTE_REAL, 0, {.real = *real}};
+    }
+    if (const auto* truth = std::get_if<bool>(&value_)) {
+      return {name, TN_ATTRIBUTE_BOOL, 0, {.integer = *truth}};
+    }
+    if (const auto* text = std::get_if<std::string>(&value_)) {
+      return {name, TN_ATTRIBUTE_TEXT, 0, {.text = text->c_str()}};
+    }
+    if (const auto* list = std::get_if<std::vector<i64>>(&value_)) {
+      const auto count = static_cast<u32>(list->size());
+      return {name, TN_ATTRIBUTE_INTEGERS, count, {.integers = list->data()}};
+    }
+    return {name, TN_ATTRIBUTE_INTEGER, 0, {.integer = std::get<i64>(value_)}};
+  }
+
+ private:
+  std::variant<i64, f64, bool, std::string, std::vector<i64>> value_;
+};
+
+struct Attribute {
+  std::string name;
+  Value value;
+};
+
+struct Call {
+  std::string operation;
+  std::vector<TensorView> inputs = {};
+  std::vector<TensorView> outputs = {};
+  std::vector<Attribute> attributes = {};  ///< Those left out take their defaults.
+  std::string candidate = {};  ///< The kernel to use, for tests and benchmarks. Empty for the best.
+
+  /// Calls `use` with this call in its C form.
+  template <typename Use>
+  auto with_c_form(Use use) const {
+    std::vector<tn_tensor> tensors;
+    tensors.reserve(inputs.size() + outputs.size());
+    for (const TensorView& input : inputs) tensors.push_back(input.get());
+    for (const TensorView& output : outputs) tensors.push_back(output.get());
+    std::vector<tn_attribute> settings;
+    settings.reserve(attributes.size());
+    for (const auto& [name, value] : attributes) settings.push_back(value.named(name.c_str()));
+    return use(tn_call{sizeof(tn_call), operation.c_str(), tensors.data(), inputs.size(),
+                       tensors.data() + inputs.size(), outputs.size(), settings.data(),
+                       settings.size(), candidate.c_str()});
+  }
+};
+
+/// The call's outputs as they must be: dense views that have no buffer yet. It needs no device.
+inline std::vector<TensorView> infer(const Call& call) {
+  const auto receive = [](void* context, const tn_tensor* output) {
+    static_cast<std::vector<TensorView>*>(context)->emplace_back(
+        Buffer<>{}, output->dtype, std::vector(output->extents, output->extents + output->rank));
+  };
+  std::vector<TensorView> outputs;
+  check(call.with_c_form([&](const tn_call& form) { return tn_infer(&form, receive, &outputs); }));
+  return outputs;
+}
+
+}  // namespace tenon

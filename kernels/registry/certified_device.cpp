@@ -1,0 +1,81 @@
+#include "kernels/registry/certified_device.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include <tenon/conformance.h>
+
+#include "core/support/text.hpp"
+
+extern "C" const tn_source_files tenon_kernel_sources;
+
+namespace tenon::kernels {
+namespace {
+
+/// Nothing for a kind of atom that came after this library.
+std::optional<tn_capabilities> capability_behind(const tn_atom& atom) {
+  if (atom.kind == TN_ATOM_MATRIX) return TN_CAN(MATRIX);
+  if (atom.kind == TN_ATOM_BULK_COPY) return TN_CAN(BULK_COPY);
+  return std::nullopt;
+}
+
+}  // namespace
+
+const CertifiedDevice& CertifiedDevice::of(tn_device device) {
+  if (!device) fail(TN_ERROR_INVALID_ARGUMENT, "the device is NULL");
+  tn_capabilities usable = 0;
+  check(tn_conformance_check(device, &usable));
+
+  // Never destroyed: by the time that statics are, a vendor's driver may have shut down.
+  static auto& mutex = *new std::mutex;
+  static auto& known =
+      *new std::map<std::pair<tn_device, tn_capabilities>, std::unique_ptr<CertifiedDevice>>;
+  const std::lock_guard lock{mutex};
+  auto& entry = known[{device, usable}];
+  if (!entry) entry.reset(new CertifiedDevice{device, usable});
+  return *entry;
+}
+
+CertifiedDevice::CertifiedDevice(tn_device device, tn_capabilities capabilities)
+    : device_{device},
+      info_{device_.info()},
+      target_{device_.target()},
+      capabilities_{capabilities} {
+  for (const tn_atom* atom : std::span{target_.atoms, target_.atom_count}) {
+    const auto needed = capability_behind(*atom);
+    if (needed && can(*needed)) atoms_.push_back(atom);
+  }
+}
+
+std::int64_t CertifiedDevice::fit_grid(std::int64_t wanted, std::int64_t threads) const {
+  const std::int64_t blocks = std::min<std::int64_t>(wanted, info_.max_grid.x);
+  return info_.max_axis_threads == 0 ? blocks : std::min(blocks, info_.max_axis_threads / threads);
+}
+
+std::vector<Kernel> CertifiedDevice::kernels(const std::string& file,
+                                             const std::vector<std::string>& names) const {
+  std::vector<Kernel> found(names.size());
+  std::vector<std::string> missing;
+  std::unique_lock lock{mutex_};
+  for (const std::string& name : names) {
+    if (!loaded_.contains({file, name})) missing.push_back(name);
+  }
+  if (!missing.empty()) {
+    // Compiling takes long, and other threads may be planning with kernels that are loaded.
+    lock.unlock();
+    Source source = Source::embedded(tenon_kernel_sources, file);
+    // A name with a folder would have `#include` look on the disk, under the working directory.
+    source.name = file.substr(file.rfind('/') + 1);
+    const std::vector<Kernel> compiled = Module{device_, source}.kernels(missing);
+    lock.lock();
+    for (std::size_t index = 0; index < missing.size(); ++index) {
+      loaded_.try_emplace({file, missing[index]}, compiled[index]);
+    }
+  }
+  std::ranges::transform(names, found.begin(),
+                         [&](const std::string& name) { return loaded_.at({file, name}); });
+  return found;
+}
+
+}  // namespace tenon::kernels

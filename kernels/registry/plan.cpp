@@ -1,0 +1,205 @@
+// The C API's calls: inference, plans and runs.
+#include <array>
+#include <memory>
+#include <memory_resource>
+
+#include "core/support/sized_struct.hpp"
+#include "kernels/registry/registry.hpp"
+#include "kernels/registry/request.hpp"
+
+namespace tenon::kernels {
+namespace {
+
+/// Runs `body`, and puts the operation's name in front of what it throws.
+template <typename Body>
+auto on_behalf_of(const Operation& operation, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    if (error.status() == TN_ERROR_NOT_CERTIFIED) throw;
+    throw Error{error.status(), format("{}: {}", operation.name, error.what()),
+                error.vendor_code()};
+  }
+}
+
+tn_call read_call(const tn_call* call) {
+  if (!call) fail(TN_ERROR_INVALID_ARGUMENT, "the call is NULL");
+  if (call->size == 0) fail(TN_ERROR_INVALID_ARGUMENT, "set the call's size to sizeof(tn_call)");
+  return read_sized(*call);
+}
+
+/// The address of the tensor's element (0, 0, ...) in `buffer`.
+std::uint64_t locate(const Layout& tensor, tn_buffer buffer, tn_device device) {
+  if (buffer && tn_buffer_device(buffer) != device) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "'{}' is on {}, and must be copied to {} first", tensor.name,
+         tn_device_id(tn_buffer_device(buffer)), tn_device_id(device));
+  }
+  if (tensor.empty()) return 0;
+  if (!buffer) fail(TN_ERROR_INVALID_ARGUMENT, "'{}' has no buffer", tensor.name);
+  if (std::cmp_greater(tensor.end_byte, tn_buffer_size(buffer))) {
+    fail(TN_ERROR_INVALID_ARGUMENT,
+         "'{}' of shape {} and strides {} reaches past its buffer: it needs {} bytes, and has {}",
+         tensor.name, to_text(tensor.extents), to_text(tensor.strides), tensor.end_byte,
+         tn_buffer_size(buffer));
+  }
+  const std::uint64_t start = tn_buffer_address(buffer);
+  if (start == 0) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "'{}' is in pinned memory, which kernels on {} cannot reach",
+         tensor.name, tn_device_id(device));
+  }
+  const std::uint64_t address = start + tensor.origin_byte;
+  if (alignment_of(address) < tensor.alignment) {
+    fail(TN_ERROR_INVALID_ARGUMENT,
+         "'{}' is aligned to {} bytes, and was planned with {}: plan again with this buffer",
+         tensor.name, alignment_of(address), tensor.alignment);
+  }
+  return address;
+}
+
+bool overlap(const Layout& one, std::uint64_t one_address, const Layout& other,
+             std::uint64_t other_address) {
+  if (one.empty() || other.empty()) return false;
+  const std::uint64_t one_start = one_address - one.origin_byte;
+  const std::uint64_t other_start = other_address - other.origin_byte;
+  return one_start + one.first_byte < other_start + other.end_byte &&
+         other_start + other.first_byte < one_start + one.end_byte;
+}
+
+}  // namespace
+}  // namespace tenon::kernels
+
+using namespace tenon;
+using namespace tenon::kernels;
+
+struct tn_plan_s {
+ public:
+  tn_plan_s(tn_device device, const tn_call& call)
+      : operation_{find_operation(call.operation)},
+        device_{device},
+        given_inputs_{call.input_count},
+        given_outputs_{call.output_count} {
+    on_behalf_of(operation_, [&] {
+      Request request = read_request(operation_, call);
+      request.outputs = read_outputs(operation_, call, infer_outputs(operation_, request));
+      const CertifiedDevice& certified = CertifiedDevice::of(device);
+      if (!std::ranges::all_of(request.outputs, &Layout::empty)) {
+        Prepared prepared = operation_.prepare(request, certified);
+        info_.candidate = prepared.candidate;
+        info_.arithmetic = prepared.arithmetic;
+        runner_ = std::move(prepared.run);
+      }
+      first_output_ = request.inputs.size();
+      tensors_ = std::move(request.inputs);
+      std::ranges::move(request.outputs, std::back_inserter(tensors_));
+    });
+  }
+
+  const tn_plan_info& info() const { return info_; }
+
+  void run(tn_stream stream, std::span<const tn_buffer> buffers) const {
+    on_behalf_of(operation_, [&] {
+      // Only an operation on dozens of tensors goes to the heap.
+      std::array<std::uint64_t, 32> room;
+      std::pmr::monotonic_buffer_resource arena{room.data(), sizeof room};
+      std::pmr::vector<std::uint64_t> addresses(tensors_.size(), &arena);
+      check_stream(stream);
+      locate_all(buffers, addresses);
+      check_overlaps(addresses);
+      if (runner_) runner_(Stream{stream}, addresses);
+    });
+  }
+
+ private:
+  void check_stream(tn_stream stream) const {
+    if (!stream) fail(TN_ERROR_INVALID_ARGUMENT, "the stream is NULL");
+    if (tn_stream_device(stream) != device_) {
+      fail(TN_ERROR_INVALID_ARGUMENT, "the plan is for {}, and the stream is on {}",
+           tn_device_id(device_), tn_device_id(tn_stream_device(stream)));
+    }
+  }
+
+  void locate_all(std::span<const tn_buffer> buffers, std::span<std::uint64_t> addresses) const {
+    if (buffers.size() != given_inputs_ + given_outputs_) {
+      fail(TN_ERROR_INVALID_ARGUMENT, "the plan takes {} buffers, inputs first, and was given {}",
+           given_inputs_ + given_outputs_, buffers.size());
+    }
+    for (std::size_t index = 0; index < buffers.size(); ++index) {
+      // Optional inputs that the call left off its end have layouts, but no buffers.
+      const std::size_t tensor =
+          index < given_inputs_ ? index : index - given_inputs_ + first_output_;
+      addresses[tensor] = locate(tensors_[tensor], buffers[index], device_);
+    }
+  }
+
+  void check_overlaps(std::span<const std::uint64_t> addresses) const {
+    for (std::size_t output = first_output_; output < tensors_.size(); ++output) {
+      for (std::size_t other = 0; other < output; ++other) {
+        if (overlap(tensors_[output], addresses[output], tensors_[other], addresses[other])) {
+          fail(TN_ERROR_INVALID_ARGUMENT, "'{}' overlaps '{}': give it memory of its own",
+               tensors_[output].name, tensors_[other].name);
+        }
+      }
+    }
+  }
+
+  const Operation& operation_;
+  tn_device device_;  // Its CertifiedDevice keeps it alive.
+  std::size_t given_inputs_, given_outputs_;
+  std::vector<Layout> tensors_;
+  std::size_t first_output_ = 0;
+  Runner runner_;
+  tn_plan_info info_{.size = sizeof(tn_plan_info), .candidate = "none"};
+};
+
+tn_status tn_infer(const tn_call* call, void (*receive)(void* context, const tn_tensor* output),
+                   void* context) {
+  return to_status(tn_fail, [&] {
+    const tn_call own = read_call(call);
+    if (!receive) fail(TN_ERROR_INVALID_ARGUMENT, "the function that receives outputs is NULL");
+    const Operation& operation = find_operation(own.operation);
+    const std::vector<TensorType> types = on_behalf_of(
+        operation, [&] { return infer_outputs(operation, read_request(operation, own)); });
+    for (const TensorType& type : types) {
+      const tn_tensor output{.dtype = type.dtype,
+                             .rank = static_cast<std::uint32_t>(type.extents.size()),
+                             .extents = type.extents.data()};
+      receive(context, &output);
+    }
+  });
+}
+
+tn_status tn_plan_create(tn_device device, const tn_call* call, tn_plan* plan) {
+  return to_status(tn_fail, [&] {
+    if (!plan) fail(TN_ERROR_INVALID_ARGUMENT, "the place for the plan is NULL");
+    *plan = new tn_plan_s{device, read_call(call)};
+  });
+}
+
+void tn_plan_destroy(tn_plan plan) { delete plan; }
+
+const tn_plan_info* tn_plan_describe(tn_plan plan) { return plan ? &plan->info() : nullptr; }
+
+tn_status tn_plan_run(tn_plan plan, tn_stream stream, const tn_buffer* buffers, size_t count) {
+  return to_status(tn_fail, [&] {
+    if (!plan) fail(TN_ERROR_INVALID_ARGUMENT, "the plan is NULL");
+    if (count > 0 && !buffers) fail(TN_ERROR_INVALID_ARGUMENT, "the list of buffers is NULL");
+    plan->run(stream, {buffers, count});
+  });
+}
+
+tn_status tn_run(tn_stream stream, const tn_call* call) {
+  return to_status(tn_fail, [&] {
+    if (!stream) fail(TN_ERROR_INVALID_ARGUMENT, "the stream is NULL");
+    const tn_call own = read_call(call);
+    const tn_plan_s plan{tn_stream_device(stream), own};
+    std::vector<tn_buffer> buffers;
+    buffers.reserve(own.input_count + own.output_count);
+    for (const auto& input : std::span{own.inputs, own.input_count}) {
+      buffers.push_back(input.buffer);
+    }
+    for (const auto& output : std::span{own.outputs, own.output_count}) {
+      buffers.push_back(output.buffer);
+    }
+    plan.run(stream, buffers);
+  });
+}

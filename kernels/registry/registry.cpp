@@ -1,0 +1,99 @@
+#include "kernels/registry/registry.hpp"
+
+#include <deque>
+
+namespace tenon::kernels {
+namespace {
+
+/// A definition, and its description in the C API, which points into it.
+class Entry {
+ public:
+  explicit Entry(Operation definition) : operation_{std::move(definition)} {
+    for (const auto& input : operation_.inputs) inputs_.push_back(keep(input));
+    for (const auto& output : operation_.outputs) outputs_.push_back(keep(output));
+    for (auto& attribute : operation_.attributes) attributes_.push_back(keep(attribute));
+    for (const auto& candidate : operation_.candidates) candidates_.push_back(&candidate);
+    info_ = {.size = sizeof info_,
+             .name = operation_.name,
+             .summary = operation_.summary,
+             .details = operation_.details,
+             .inputs = inputs_.data(),
+             .input_count = inputs_.size(),
+             .outputs = outputs_.data(),
+             .output_count = outputs_.size(),
+             .attributes = attributes_.data(),
+             .attribute_count = attributes_.size(),
+             .candidates = candidates_.data(),
+             .candidate_count = candidates_.size()};
+  }
+  Entry(const Entry&) = delete;
+
+  const Operation& operation() const { return operation_; }
+  const tn_operation_info& info() const { return info_; }
+
+ private:
+  const tn_operand_info* keep(const Operation::Operand& operand) {
+    operand_infos_.push_back(
+        {sizeof(tn_operand_info), operand.arity, operand.name, operand.meaning});
+    return &operand_infos_.back();
+  }
+
+  const tn_attribute_info* keep(Operation::Attribute& attribute) {
+    if (attribute.default_value) attribute.default_value->name = attribute.name;
+    attribute_infos_.push_back({sizeof(tn_attribute_info), attribute.kind, attribute.name,
+                                attribute.meaning,
+                                attribute.default_value ? &*attribute.default_value : nullptr});
+    return &attribute_infos_.back();
+  }
+
+  Operation operation_;
+  std::deque<tn_operand_info> operand_infos_;
+  std::deque<tn_attribute_info> attribute_infos_;
+  std::vector<const tn_operand_info*> inputs_, outputs_;
+  std::vector<const tn_attribute_info*> attributes_;
+  std::vector<const tn_candidate_info*> candidates_;
+  tn_operation_info info_{};
+};
+
+// Never destroyed, so that an application's static destructors may still use the library.
+const std::deque<Entry>& entries() {
+  static const auto* const all = [] {
+    auto* list = new std::deque<Entry>;
+    for (const auto define : {add_operation, matmul_operation}) list->emplace_back(define());
+    return list;
+  }();
+  return *all;
+}
+
+const Entry& find_entry(const char* name) {
+  if (!name) fail(TN_ERROR_INVALID_ARGUMENT, "the operation's name is NULL");
+  for (const Entry& entry : entries()) {
+    if (std::string_view{name} == entry.info().name) return entry;
+  }
+  std::vector<std::string> names;
+  for (const Entry& entry : entries()) names.emplace_back(entry.info().name);
+  fail(TN_ERROR_NOT_FOUND, "there is no operation '{}'. The operations are: {}", name,
+       join(names, ", "));
+}
+
+}  // namespace
+
+const Operation& find_operation(const char* name) { return find_entry(name).operation(); }
+
+}  // namespace tenon::kernels
+
+const tn_operation_info* tn_operation_at(size_t index) {
+  const tn_operation_info* info = nullptr;
+  tenon::to_status(tn_fail, [&] {
+    const auto& entries = tenon::kernels::entries();
+    if (index < entries.size()) info = &entries[index].info();
+  });
+  return info;
+}
+
+tn_status tn_operation_find(const char* name, const tn_operation_info** operation) {
+  return tenon::to_status(tn_fail, [&] {
+    if (!operation) tenon::fail(TN_ERROR_INVALID_ARGUMENT, "the place for the operation is NULL");
+    *operation = &tenon::kernels::find_entry(name).info();
+  });
+}

@@ -1,0 +1,17 @@
+# A library of its own, so that the reference is optimised and the assertions are not.
+add_library(kernels_reference STATIC guarded_tensor.cpp matmul_reference.cpp)
+target_link_libraries(kernels_reference PUBLIC Tenon::kernels tenon_support)
+
+tenon_add_test(kernels_add SOURCES add_test.cpp LIBRARIES kernels_reference)
+tenon_add_test(kernels_matmul SOURCES matmul_test.cpp LIBRARIES kernels_reference)
+tenon_add_test(kernels_plan SOURCES plan_test.cpp LIBRARIES Tenon::kernels)
+
+add_executable(kernels_c_api_test c_api_test.c)
+set_target_properties(kernels_c_api_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${TENON_TEST_DIR}")
+target_compile_options(kernels_c_api_test PRIVATE -pedantic)
+target_link_libraries(kernels_c_api_test PRIVATE Tenon::kernels)
+tenon_register_test(kernels_c_api COMMAND kernels_c_api_test)
+
+tenon_register_test(kernels_generated
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/../generate.py" --check
+          $<TARGET_FILE:tenon_cli>)
