@@ -68,7 +68,8 @@ void copy_bindings(const tn_target& from, Target& to) {
   for (const IntrinsicRow& row : rows) {
     if (to.lowering_supplies(row)) continue;
     const auto count = std::ranges::count(given, row.id, &tn_intrinsic_row::intrinsic);
-    const bool required = row.need == Need::THREADS || (row.need == Need::WARPS && to.warp_size > 1);
+    const bool required =
+        row.need == Need::THREADS || (row.need == Need::WARPS && to.warp_size > 1);
     require(count > 0 || !required, "intrinsics", format("lack the required row {}", row.name));
     require(count <= 1, "intrinsics", format("bind {} more than once", row.name));
     if (count == 0) continue;
