@@ -96,4 +96,25 @@ void print_json(const Report& report) {
   std::puts(all.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
 }
 
+std::vector<Row> rows_of_json(const std::string& text) {
+  std::vector<Row> rows;
+  Json all = Json::parse(text);
+  for (Json& object : all.at("rows")) {
+    const auto take = [&](const char* key) {
+      const Json value = object[key];
+      object.erase(key);
+      return value;
+    };
+    Row& row = rows.emplace_back();
+    row.name = take("case");
+    row.ours = {take("ours_us").get<double>() / 1e6, take("ours_spread")};
+    row.peer = take("peer");
+    row.theirs = {take("peer_us").get<double>() / 1e6, take("peer_spread")};
+    if (object.contains("note")) row.note = take("note");
+    object.erase("ratio");
+    for (const auto& [name, value] : object.items()) row.figures.push_back({name, value});
+  }
+  return rows;
+}
+
 }  // namespace tenon::bench

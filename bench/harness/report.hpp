@@ -38,5 +38,7 @@ struct Report {
 
 void print_table(const Report& report);
 void print_json(const Report& report);
+/// Reads back what `print_json` wrote of rows that have peers.
+std::vector<Row> rows_of_json(const std::string& text);
 
 }  // namespace tenon::bench

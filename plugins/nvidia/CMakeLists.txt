@@ -1,7 +1,6 @@
 tenon_add_plugin(nvidia SOURCES
   driver/atoms.cpp
   driver/chips.cpp
-  driver/device.cpp
   driver/errors.cpp
   driver/gpu.cpp
   driver/kernel.cpp
@@ -11,6 +10,7 @@ tenon_add_plugin(nvidia SOURCES
   driver/streams.cpp
   driver/target.cpp
   driver/tensor_map.cpp)
+tenon_build_as_one(tenon_nvidia)
 target_link_libraries(tenon_nvidia PRIVATE ${CMAKE_DL_LIBS})
 
 tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia/ FILES
@@ -24,3 +24,7 @@ tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia
   fast_math.hpp
   intrinsics.hpp
   synchronization.hpp)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -6,7 +6,6 @@ namespace tenon::nvidia {
 namespace {
 
 constexpr std::uint32_t kib = 1024;
-constexpr int first_specific_sm = 90;
 
 /// Oldest first, as are the releases.
 constexpr Chip chips[] = {
@@ -46,12 +45,17 @@ std::string Architecture::cpu() const {
 
 std::string Architecture::features() const { return "+ptx" + std::to_string(ptx); }
 
+bool Architecture::runs(const Architecture& other) const {
+  if (other.ptx > ptx) return false;
+  return other.specific ? specific && other.chip.sm == chip.sm : other.chip.sm <= chip.sm;
+}
+
 Architecture parse_architecture(std::string_view name) {
   const std::string_view cpu = name.substr(0, name.find('+'));
   std::string known;
   for (const Chip& chip : chips) {
     for (const bool specific : {false, true}) {
-      if (specific && chip.sm < first_specific_sm) continue;
+      if (specific && chip.sm < hopper_sm) continue;
       const Architecture candidate{chip, specific, chip.oldest_ptx};
       if (candidate.cpu() == cpu) return with_features(candidate, name.substr(cpu.size()));
       known += " " + candidate.cpu();
@@ -70,7 +74,7 @@ std::optional<Architecture> choose_architecture(int sm, std::uint32_t max_shared
   std::optional<Architecture> best;
   for (const Chip& chip : chips) {
     if (chip.sm <= sm && chip.oldest_ptx <= ptx && chip.max_shared_bytes <= max_shared_bytes) {
-      best = Architecture{chip, chip.sm == sm && sm >= first_specific_sm, ptx};
+      best = Architecture{chip, chip.sm == sm && sm >= hopper_sm, ptx};
     }
   }
   return best;

@@ -26,6 +26,8 @@ struct Architecture {
 
   std::string cpu() const;
   std::string features() const;
+  /// Whether a GPU and a driver of this architecture can run PTX that was built for `other`.
+  bool runs(const Architecture& other) const;
 };
 
 /// Without `+ptxNN`, the version is the oldest that suits the chip, which the most drivers accept.

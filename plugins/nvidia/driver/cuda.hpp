@@ -66,7 +66,6 @@ using Linker = struct OpaqueLinker*;
   X(device_max_grid_y, 6, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y) \
   X(device_max_grid_z, 7, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z) \
   X(device_warp_size, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE) \
-  X(device_max_pitch, 11, CU_DEVICE_ATTRIBUTE_MAX_PITCH) \
   X(device_multiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) \
   X(device_integrated, 18, CU_DEVICE_ATTRIBUTE_INTEGRATED) \
   X(device_compute_mode, 20, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) \

@@ -2,6 +2,7 @@
 /// An open GPU, and the way that every call enters its context.
 #pragma once
 
+#include "driver/errors.hpp"
 #include "driver/gpu.hpp"
 #include "driver/library.hpp"
 
@@ -10,10 +11,12 @@ namespace tenon::nvidia {
 /// A share in a GPU's primary context, which the CUDA runtime and its libraries use too.
 class Device {
  public:
-  explicit Device(Gpu& gpu);
+  explicit Device(int ordinal) : gpu_{ordinal} {
+    nvidia::call(api.context_retain, &context_, gpu_.handle());
+  }
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  ~Device();
+  ~Device() { api.context_release.function(gpu_.handle()); }
 
   const Gpu& gpu() const { return gpu_; }
   cuda::Context context() const { return context_; }
@@ -32,24 +35,14 @@ class Device {
     return result;
   }
 
-  /// As `attempt`, but throws if the call fails or the GPU is lost.
+  /// As `attempt`, but throws if the call fails.
   template <typename Entry, typename... Arguments>
   void call(const Entry& entry, Arguments... arguments) const {
-    gpu_.require_alive();
     check(attempt(entry, arguments...), entry.name);
   }
 
-  /// Throws unless `result`, from `attempt`, is a success.
-  void check(cuda::Result result, const char* function, const char* log = "") const {
-    if (result != cuda::success) [[unlikely]] {
-      fail(result, function, log);
-    }
-  }
-
  private:
-  [[noreturn]] void fail(cuda::Result result, const char* function, const char* log) const;
-
-  Gpu& gpu_;
+  Gpu gpu_;
   cuda::Context context_ = nullptr;
 };
 

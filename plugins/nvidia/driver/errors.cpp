@@ -42,7 +42,7 @@ Meaning meaning_of(cuda::Result result) {
     case error_jit_compiler_not_found:
       return {TN_ERROR_DRIVER, "the NVIDIA driver lacks libnvidia-ptxjitcompiler; reinstall it"};
 
-    // After any of these, every call in the context fails.
+    // After any of these, every call in the context fails. The core remembers the loss.
     case error_assert:
     case error_illegal_instruction:
     case error_launch_failed:
@@ -79,7 +79,7 @@ std::string look_up(const cuda::Entry<cuda::Result, const char**>& entry, cuda::
 
 }  // namespace
 
-Error translate(cuda::Result result, const char* function, std::string_view log) {
+Error translate(cuda::Result result, const char* function, const char* log) {
   const auto [status, cause] = meaning_of(result);
   const std::string name = look_up(api.error_name, result);
   const std::string text = look_up(api.error_text, result);
@@ -89,7 +89,7 @@ Error translate(cuda::Result result, const char* function, std::string_view log)
   message += std::string{" ("} + function + " gave ";
   message += name.empty() ? "error " + std::to_string(result) : name;
   message += text.empty() ? ")" : ": " + text + ")";
-  if (!log.empty()) message.append("\n").append(log);
+  if (*log != '\0') message.append("\n").append(log);
   return Error{status, message, result};
 }
 

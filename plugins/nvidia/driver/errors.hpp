@@ -2,8 +2,6 @@
 /// From the driver's codes to Tenon's errors.
 #pragma once
 
-#include <string_view>
-
 #include <tenon/error.hpp>
 
 #include "driver/cuda.hpp"
@@ -11,13 +9,18 @@
 namespace tenon::nvidia {
 
 /// The error for `result`, which the driver's `function` returned. `log` is its compiler's, if any.
-Error translate(cuda::Result result, const char* function, std::string_view log = {});
+Error translate(cuda::Result result, const char* function, const char* log = "");
+
+inline void check(cuda::Result result, const char* function, const char* log = "") {
+  if (result != cuda::success) [[unlikely]] {
+    throw translate(result, function, log);
+  }
+}
 
 /// Calls a function that needs no context, and throws if it fails.
 template <typename Entry, typename... Arguments>
 void call(const Entry& entry, Arguments... arguments) {
-  const cuda::Result result = entry.function(arguments...);
-  if (result != cuda::success) throw translate(result, entry.name);
+  check(entry.function(arguments...), entry.name);
 }
 
 }  // namespace tenon::nvidia

@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <cstring>
-#include <deque>
 #include <string>
 
 #include <tenon/plugin.hpp>
@@ -20,12 +19,6 @@ constexpr std::uint32_t pci_vendor = 0x10de;
 constexpr tn_capabilities driver_capabilities = TN_CAN(MAPPED_MEMORY) | TN_CAN(EVENT_TIMING) |
                                                 TN_CAN(LIVE_PRINT) | TN_CAN(IMPORT_MEMORY) |
                                                 TN_CAN(NATIVE_HANDLES);
-
-/// Never destroyed: an application may release a device from a static destructor.
-std::deque<Gpu>& gpus() {
-  static auto& all = *new std::deque<Gpu>;
-  return all;
-}
 
 void describe_identity(const Gpu& gpu, tn_device_info& info) {
   call(api.device_name, info.name, int{sizeof info.name - 1}, gpu.handle());
@@ -104,25 +97,12 @@ tn_device_info Gpu::describe() const {
   return info;
 }
 
-void Gpu::fail(const Error& error) {
-  if (error.status() == TN_ERROR_DEVICE_LOST) {
-    const std::lock_guard lock{losing_};
-    if (!loss_) loss_ = error;
-    lost_.store(true, std::memory_order_release);
-  }
-  require_alive();
-  throw error;
-}
-
 std::uint32_t count_gpus() {
   start_driver();
   int count = 0;
   call(api.device_count, &count);
   if (count == 0) throw translate(cuda::error_no_device, api.device_count.name);
-  for (int ordinal = 0; ordinal < count; ++ordinal) gpus().emplace_back(ordinal);
   return count;
 }
-
-Gpu& gpu_at(std::uint32_t index) { return gpus().at(index); }
 
 }  // namespace tenon::nvidia

@@ -35,8 +35,7 @@ class JitOptions {
   /// As `Device::call`, with the compiler's log in the error.
   template <typename Entry, typename... Arguments>
   void call(const Device& device, const Entry& entry, Arguments... arguments) {
-    device.gpu().require_alive();
-    device.check(device.attempt(entry, arguments...), entry.name, log_);
+    check(device.attempt(entry, arguments...), entry.name, log_);
   }
 
  private:

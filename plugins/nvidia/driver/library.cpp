@@ -24,7 +24,8 @@ tn_library open_driver() {
   tn_library library = nullptr;
   if (plugin::host->open_library(names, &library) != TN_OK) {
     throw Error{TN_ERROR_NO_DEVICE,
-                "the NVIDIA driver is not installed: libcuda.so.1 cannot be loaded"};
+                "cannot load libcuda.so.1: install the NVIDIA driver, or add its folder to "
+                "LD_LIBRARY_PATH"};
   }
   return library;
 }

@@ -93,14 +93,12 @@ void copy_rows(const Stream& stream, const Allocation& to, std::uint64_t to_offs
                           .to = side(to.at(to_offset), rows.to_pitch),
                           .row_bytes = rows.bytes,
                           .rows = rows.count};
-  const Device& device = stream.device();
-  device.gpu().require_alive();
-  const cuda::Result result = device.attempt(api.copy_2d, &copy, stream.get());
+  const cuda::Result result = stream.device().attempt(api.copy_2d, &copy, stream.get());
   // The driver refuses pitches of 2 GiB, and may refuse any that it did not choose itself.
   if (result == cuda::error_invalid_value) {
     throw Error{TN_ERROR_UNSUPPORTED, "the driver cannot copy rows at these pitches", result};
   }
-  device.check(result, api.copy_2d.name);
+  check(result, api.copy_2d.name);
 }
 
 void fill(const Stream& stream, const Allocation& to, std::uint64_t offset, std::uint64_t size,

@@ -28,17 +28,21 @@ constexpr tn_cluster_extension cluster_extension{
     .count_resident = slot<&Kernel::count_resident_clusters>,
 };
 
-tn_device_info describe(std::uint32_t index) { return gpu_at(index).describe(); }
+tn_device_info describe(int index) { return Gpu{index}.describe(); }
 
-std::unique_ptr<Device> open(std::uint32_t index) {
-  return std::make_unique<Device>(gpu_at(index));
-}
+std::unique_ptr<Device> open(int index) { return std::make_unique<Device>(index); }
 
 const void* find_extension(const Device& device, std::string_view name) {
   const tn_capabilities can = target_for(*device.gpu().architecture()).capabilities;
   if (name == TN_TENSOR_MAP_EXTENSION && (can & TN_CAN(BULK_COPY))) return &tensor_map_extension;
   if (name == TN_CLUSTER_EXTENSION && (can & TN_CAN(CLUSTERS))) return &cluster_extension;
   return nullptr;
+}
+
+bool runs_target(const Device& device, std::string_view arch) try {
+  return device.gpu().architecture()->runs(parse_architecture(arch));
+} catch (const Error&) {
+  return false;  // A package may come from a later release, which knows more chips.
 }
 
 constexpr tn_devices_table devices_table{
@@ -48,6 +52,7 @@ constexpr tn_devices_table devices_table{
     .open = slot<&open>,
     .close = destroy<Device>,
     .find_extension = slot<&find_extension>,
+    .runs_target = slot<&runs_target>,
 };
 
 constexpr tn_memory_table memory_table{

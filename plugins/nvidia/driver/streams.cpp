@@ -52,11 +52,9 @@ void wait_event(const Stream& stream, const Event& event) {
 }
 
 bool query_event(const Event& event) {
-  const Device& device = event.device();
-  device.gpu().require_alive();
-  const cuda::Result result = device.attempt(api.event_query, event.get());
+  const cuda::Result result = event.device().attempt(api.event_query, event.get());
   if (result == cuda::error_not_ready) return false;
-  device.check(result, api.event_query.name);
+  check(result, api.event_query.name);
   return true;
 }
 

@@ -1,0 +1,164 @@
+#include <array>
+#include <cstring>
+#include <thread>
+
+#include <tenon/plugin.h>
+
+#include "core/platform/system.hpp"
+#include "tests/on_double.hpp"
+
+namespace tenon::nvidia {
+namespace {
+
+constexpr const char* source = R"(
+#include <tenon/device.hpp>
+using namespace tenon;
+
+TN_KERNEL void store(i16* out, i16 value) { *out = value; }
+TN_KERNEL void greet() { print("hello"); }
+TN_KERNEL TN_LAUNCH_BOUNDS(256) void reverse(f32* values) {
+  TN_SHARED f32 tile[256];
+  tile[thread_idx().x] = values[thread_idx().x];
+  barrier();
+  values[thread_idx().x] = tile[255 - thread_idx().x] + *dynamic_shared<f32>();
+}
+)";
+
+struct Loaded : OnDouble {
+  Stream stream{select(hopper)};
+  std::vector<Kernel> kernels =
+      Module{stream.device(), source}.kernels({"store", "greet", "reverse"});
+  const Kernel& store = kernels[0];
+  const Kernel& greet = kernels[1];
+  const Kernel& reverse = kernels[2];
+  const driver_double::Launch& last = driver.last_launch;
+
+  template <typename T>
+  T argument_at(std::size_t offset) const {
+    T value{};
+    REQUIRE(offset + sizeof value <= last.arguments.size());
+    std::memcpy(&value, last.arguments.data() + offset, sizeof value);
+    return value;
+  }
+};
+
+/// A kernel `k` whose PTX no cache has seen.
+std::string fresh_source() {
+  return "TN_KERNEL void k(const char** out) { *out = \"" + platform::unique_name() + "\"; }";
+}
+
+TEST_CASE_FIXTURE(Loaded, "a launch is one block of arguments that fills the entry's parameter") {
+  const Buffer<i16> out{stream.device(), 1};
+  stream.launch(store, {.grid = {5, 6, 7}, .block = {2, 3, 4}}, out, i16{-9});
+  CHECK(last.grid == std::array{5U, 6U, 7U});
+  CHECK(last.block == std::array{2U, 3U, 4U});
+  CHECK(last.stream == stream.native());
+  CHECK(argument_at<u64>(store.parameters()[0]->offset) == out.address());
+  CHECK(argument_at<i16>(store.parameters()[1]->offset) == -9);
+  CHECK(last.arguments.size() == sizeof(tn_launch_header) + 16);
+}
+
+TEST_CASE_FIXTURE(Loaded, "a launch asks the driver one thing beside the launch itself") {
+  const ApplicationContext context{hopper};
+  driver.calls.clear();
+  stream.launch(store, {}, nullptr, i16{1});
+  CHECK(driver.calls == std::map<std::string, int>{{"cuCtxGetCurrent", 1}, {"cuLaunchKernel", 1}});
+}
+
+TEST_CASE_FIXTURE(Loaded, "a new thread can launch, with no context or with another GPU's") {
+  std::thread{[&] {
+    CHECK_NOTHROW(stream.launch(store, {}, nullptr, i16{1}));
+    CHECK(current_context() == nullptr);
+    const ApplicationContext context{ampere};
+    CHECK_NOTHROW(stream.launch(store, {}, nullptr, i16{2}));
+    CHECK(current_context() == context.get());
+  }}.join();
+  CHECK(driver.calls["cuLaunchKernel"] == 2);
+}
+
+TEST_CASE_FIXTURE(Loaded, "a kernel's resources are the driver's figures") {
+  CHECK(reverse.resources().registers == 42);
+  CHECK(reverse.resources().spill_bytes == 24);
+  CHECK(reverse.resources().shared_bytes == 1024);
+  CHECK(reverse.resources().max_block_threads == 256);
+}
+
+TEST_CASE_FIXTURE(Loaded, "a block can have all the GPU's shared memory, and no more") {
+  const u32 most = 226 * 1024;
+  stream.launch(reverse, {.block = 256, .shared_bytes = most}, nullptr);
+  CHECK(last.shared_bytes == most);
+  CHECK_FAILS(stream.launch(reverse, {.block = 256, .shared_bytes = most + 1}, nullptr),
+              TN_ERROR_INVALID_ARGUMENT, "shared");
+}
+
+TEST_CASE_FIXTURE(Loaded, "clusters reach the driver") {
+  stream.launch(store, {.grid = {8, 2}, .cluster = {2, 2}}, nullptr, i16{1});
+  CHECK(last.cluster == std::array{2U, 2U, 1U});
+  CHECK(last.stream == stream.native());
+  CHECK(store.count_resident_clusters({.grid = 4, .cluster = 4}) == 33);
+}
+
+TEST_CASE_FIXTURE(OnDouble, "only a GPU that can start a launch early is asked to") {
+  for (const Ordinal ordinal : {hopper, ampere}) {
+    const Stream stream{select(ordinal)};
+    const Kernel store = Module{stream.device(), source}.kernel("store");
+    stream.launch(store, {.starts_early = true}, nullptr, i16{1});
+    CHECK(driver.last_launch.starts_early == (ordinal == hopper));
+  }
+}
+
+TEST_CASE_FIXTURE(Loaded, "a kernel that prints gets a ring that the host can read") {
+  stream.launch(greet, {});
+  auto memory_type = 0;
+  int which = cuda::pointer_memory_type;
+  void* value = &memory_type;
+  driver.api.pointer_attributes.function(1, &which, &value,
+                                         argument_at<tn_launch_header>(0).print_ring);
+  CHECK(memory_type == cuda::memory_host);
+  stream.synchronize();
+}
+
+TEST_CASE_FIXTURE(Loaded, "a refused launch leaves the stream usable") {
+  driver.failures["cuLaunchKernel"] = cuda::error_launch_out_of_resources;
+  CHECK_FAILS(stream.launch(store, {}, nullptr, i16{1}), TN_ERROR_INVALID_ARGUMENT,
+              "TN_LAUNCH_BOUNDS");
+  stream.launch(store, {}, nullptr, i16{1});
+  stream.synchronize();
+}
+
+TEST_CASE_FIXTURE(OnDouble, "the driver compiles a kernel once, for its cubin is cached") {
+  const std::string text = fresh_source();
+  for (int load = 1; load <= 2; ++load) {
+    Module{select(hopper), text}.kernel("k");
+    CHECK(driver.calls["cuModuleLoadDataEx"] == load);
+    CHECK(driver.compilations == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(OnDouble, "a package's PTX is used on the chips that can run it") {
+  const auto uses_package = [&](const std::string& arch, Ordinal ordinal) {
+    const std::string package = pack({fresh_source()}, {"k"}, {"nvidia:" + arch});
+    Module::open_package(select(ordinal), package).kernel("k");
+    // A kernel that is compiled from the package's source has the driver's newest PTX version.
+    return driver.last_ptx_version == 80;
+  };
+  CHECK(uses_package("sm_80", hopper));
+  CHECK(uses_package("sm_90a", hopper));
+  CHECK(!uses_package("sm_90a", from_the_future));
+  CHECK(!uses_package("sm_90", ampere));
+}
+
+TEST_CASE_FIXTURE(OnDouble, "a load that fails at any step leaves nothing behind") {
+  const Module module{select(hopper), fresh_source()};
+  driver.failures["cuLinkAddData"] = cuda::error_invalid_ptx;
+  CHECK_FAILS(module.kernel("k"), TN_ERROR_COMPILATION, "line 7: the double's log");
+  for (const char* step : {"cuLinkCreate", "cuLinkComplete", "cuModuleLoadDataEx",
+                           "cuModuleGetFunction", "cuFuncGetAttribute", "cuFuncSetAttribute"}) {
+    driver.failures[step] = cuda::error_out_of_memory;
+    CHECK_FAILS(module.kernel("k"), TN_ERROR_OUT_OF_MEMORY, step);
+  }
+  CHECK(module.kernel("k").name() == "k");
+}
+
+}  // namespace
+}  // namespace tenon::nvidia
