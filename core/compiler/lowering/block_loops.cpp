@@ -34,7 +34,10 @@ llvm::Function* declare_entry(llvm::Function& kernel) {
     if (attribute.isStringAttribute()) entry->addFnAttr(attribute);
   }
   entry->addParamAttrs(0, llvm::AttrBuilder{context, kernel.getAttributes().getParamAttrs(0)});
+  const std::array names{"arguments", "static_shared", "dynamic_shared", "thread_state",
+                         "first",     "count",         "fault"};
   for (llvm::Argument& parameter : entry->args()) {
+    parameter.setName(names[parameter.getArgNo()]);
     if (parameter.getType() == pointer) parameter.addAttr(llvm::Attribute::NoAlias);
   }
   for (const Parameter area :
