@@ -16,3 +16,7 @@ add_subdirectory(conformance)
 add_subdirectory(kernels)
 add_subdirectory(cli)
 add_subdirectory(bench)
+
+if(TENON_TESTS)
+  include(cmake/c99_check.cmake)
+endif()

@@ -12,3 +12,7 @@ target_include_directories(tenon_support SYSTEM
   PUBLIC "${FMT_INCLUDE_DIR}" PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(tenon_support
   PUBLIC Tenon::headers Threads::Threads PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+
+if(TENON_TESTS)
+  tenon_add_test(support SOURCES tests/support_test.cpp)
+endif()

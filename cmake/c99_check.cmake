@@ -1,0 +1,11 @@
+# Each C header compiles alone as strict C99.
+file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/*/include/tenon/*.h")
+file(GLOB folders "${PROJECT_SOURCE_DIR}/*/include")
+add_library(tenon_c99_check OBJECT)
+foreach(header IN LISTS headers)
+  cmake_path(GET header STEM name)
+  file(CONFIGURE OUTPUT c99/${name}.c CONTENT "#include <tenon/${name}.h>\ntypedef int not_empty;\n")
+  target_sources(tenon_c99_check PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/c99/${name}.c")
+endforeach()
+target_include_directories(tenon_c99_check PRIVATE ${folders})
+target_compile_options(tenon_c99_check PRIVATE -pedantic-errors -Wstrict-prototypes)
