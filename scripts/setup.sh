@@ -1,0 +1,149 @@
+# shellcheck shell=bash
+# Installs what is missing and builds. The other scripts source this, and call:
+#
+#   install_tools NEED...   where NEED is build, test or lint
+#   configure [CMAKE_OPTION...], or configure_with_tests
+#   build
+#
+# Packages come from apt where it offers LLVM 22, and otherwise from conda-forge, into .tools/conda.
+# TENON_PACKAGES=apt|conda|none makes that choice instead; `none` uses what is there.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+tools="$PWD/.tools"
+
+apt_packages() {
+  case $1 in
+    build)
+      echo cmake ninja-build ccache g++ clang-22 lld-22 llvm-22-dev libclang-22-dev \
+        libclang-cpp22-dev liblld-22-dev libpolly-22-dev libc++-22-dev libzstd-dev zlib1g-dev \
+        libboost-dev libcli11-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
+      ;;
+    test) echo doctest-dev python3-venv qemu-user ;;
+    lint) echo clang-format-22 clang-tidy-22 git shellcheck python3-venv ;;
+  esac
+}
+
+conda_packages() {
+  case $1 in
+    build)
+      echo cmake ninja ccache clangxx=22 clangdev=22 llvmdev=22 lld=22 libcxx-devel=22 zstd zlib \
+        libxml2-devel libboost-headers cli11 fmt xxhash nlohmann_json
+      ;;
+    test) echo doctest python ;;
+    lint) echo clang-tools=22 git shellcheck python ;;
+  esac
+}
+
+python_packages() {
+  case $1 in
+    test) echo numpy ml_dtypes ;;
+    lint) echo numpy 'ruff~=0.17.0' mypy ;;
+  esac
+}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Sets `packages` to what the function named first gives for each need.
+list_packages() {
+  local lister=$1 need
+  shift
+  read -ra packages <<<"$(for need; do "$lister" "$need"; done | tr ' ' '\n' | sort -u | tr '\n' ' ')"
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Returns 1, with the reason in `apt_obstacle`, where apt cannot supply everything.
+install_with_apt() {
+  local missing=() package
+  apt_obstacle="there is no apt"
+  has apt-get || return 1
+  list_packages apt_packages "$@"
+  for package in "${packages[@]}"; do
+    # shellcheck disable=SC2016
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  apt_obstacle="there is no sudo to install ${missing[*]} with apt"
+  ((EUID == 0)) || has sudo || return 1
+  say "Installing with apt: ${missing[*]}"
+  as_root apt-get update -qq || say "apt's lists could not all be updated"
+  apt_obstacle="apt could not install all of ${missing[*]}"
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_with_conda() {
+  local prefix="$tools/conda" manager action=create missing=() package
+  manager=$(type -P micromamba mamba conda | head -n 1) || true
+  list_packages conda_packages "$@"
+  for package in "${packages[@]}"; do
+    compgen -G "$prefix/conda-meta/${package%=*}-[0-9]*.json" >/dev/null || missing+=("$package")
+  done
+  if ((${#missing[@]} > 0)); then
+    [[ $manager ]] || die "${apt_obstacle:-apt was not tried}, and there is no micromamba, mamba or conda.
+  Install one of those and run this again, or install these yourself (the names are conda-forge's)
+  and run it with TENON_PACKAGES=none: ${missing[*]}"
+    [[ -d $prefix/conda-meta ]] && action=install
+    say "Installing from conda-forge into .tools/conda: ${missing[*]}"
+    "$manager" "$action" -y -q -p "$prefix" --override-channels -c conda-forge "${packages[@]}" >&2
+  fi
+  export PATH="$prefix/bin:$PATH" CMAKE_PREFIX_PATH="$prefix" CC=clang CXX=clang++
+  export LDFLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib"
+}
+
+install_python_packages() {
+  local record="$tools/python/installed" missing=() package
+  list_packages python_packages "$@"
+  [[ ${packages[*]-} ]] || return 0
+  for package in "${packages[@]}"; do
+    grep -qsxF "$package" "$record" || missing+=("$package")
+  done
+  if ((${#missing[@]} > 0)); then
+    say "Installing with pip into .tools/python: ${missing[*]}"
+    [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+    "$tools/python/bin/python" -m pip install -q --disable-pip-version-check "${missing[@]}"
+    printf '%s\n' "${missing[@]}" >>"$record"
+  fi
+  export PATH="$tools/python/bin:$PATH"
+}
+
+install_tools() {
+  local source=${TENON_PACKAGES:-}
+  # A build folder cannot change its toolchain, so a checkout that began on conda-forge stays there.
+  if [[ ! $source && -d $tools/conda/conda-meta ]]; then source=conda; fi
+  case $source in
+    '') install_with_apt "$@" || install_with_conda "$@" ;;
+    apt) install_with_apt "$@" || die "$apt_obstacle" ;;
+    conda) install_with_conda "$@" ;;
+    none) return ;;
+    *) die "TENON_PACKAGES is '$source': set it to apt, conda or none" ;;
+  esac
+  install_python_packages "$@"
+}
+
+configure() {
+  has cmake || die "cmake is missing"
+  cmake --preset default --log-level=WARNING "$@" >/dev/null
+}
+
+configure_with_tests() {
+  configure -DTENON_TESTS=ON "-DPython3_EXECUTABLE=$(type -P python3)"
+}
+
+build() {
+  say "Building in build/"
+  # Ninja's default is two jobs more than there are processors, which only adds memory here.
+  cmake --build build --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
