@@ -13,6 +13,7 @@ add_library(tenon_cpu_driver STATIC
   driver/timeline.cpp
   driver/transfers.cpp
   driver/work_queue.cpp)
+tenon_build_as_one(tenon_cpu_driver)
 target_include_directories(tenon_cpu_driver PUBLIC .)
 target_link_libraries(tenon_cpu_driver PUBLIC Tenon::headers Threads::Threads)
 tenon_embed_sources(tenon_cpu_driver cpu_device_headers BASE device PREFIX cpu/ FILES
@@ -20,3 +21,7 @@ tenon_embed_sources(tenon_cpu_driver cpu_device_headers BASE device PREFIX cpu/ 
 
 tenon_add_plugin(cpu SOURCES driver/plugin.cpp)
 target_link_libraries(tenon_cpu PRIVATE tenon_cpu_driver)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

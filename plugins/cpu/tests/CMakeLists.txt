@@ -1,0 +1,12 @@
+tenon_add_test(cpu_driver
+  SOURCES linux_files_test.cpp target_test.cpp thread_pool_test.cpp work_queue_test.cpp
+  LIBRARIES tenon_cpu_driver)
+
+tenon_add_test(cpu_device
+  SOURCES block_loops_test.cpp device_test.cpp random_barriers_test.cpp random_program.cpp
+  LIBRARIES Tenon::runtime)
+tenon_embed_sources(cpu_device_test cpu_test_kernels BASE . FILES
+  block_loops.kernel.cpp
+  device.kernel.cpp)
+# More threads than most test machines have cores, so that blocks really overlap.
+set_property(TEST cpu_device APPEND PROPERTY ENVIRONMENT TENON_CPU_THREADS=4)
