@@ -34,3 +34,7 @@ target_include_directories(tenon_conformance PUBLIC include)
 target_link_libraries(tenon_conformance PUBLIC Tenon::runtime PRIVATE tenon_conformance_runner)
 tenon_export_only_api(tenon_conformance)
 add_dependencies(tenon_conformance tenon-conform-worker)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

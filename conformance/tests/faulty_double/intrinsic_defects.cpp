@@ -1,0 +1,49 @@
+/// \file
+/// Defects in the intrinsics table. Each makes a new target, for which kernels compile anew.
+#include "variant.hpp"
+
+namespace tenon::faulty {
+namespace {
+
+constexpr const char* finite_math[] = {"-menable-no-nans", "-menable-no-infs", nullptr};
+
+constexpr Variant variants[] = {
+    {"bf16_truncates", "convert.bf16",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_PACK_BF16, "wrong::truncate_to_bf16"}}; }},
+    {"bf16_nan_becomes_infinity", "convert.bf16",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_PACK_BF16, "wrong::round_even_nan_to_bf16"}}; }},
+    {"bf16_high_half_lost", "convert.bf16",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_PACK_BF16, "wrong::pack_low_bf16_twice"}}; }},
+    {"bf16_instruction_missing", "convert.bf16",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_PACK_BF16, "wrong::undefined_pack"}}; }},
+    {"f16_subnormals_flushed", "convert.f16",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_UNPACK_F16, "wrong::flush_f16"}}; }},
+    {"e4m3_has_no_nan", "convert.f8_e4m3fn",
+     [](Double& it) {
+       it.rows = {{TN_INTRINSIC_UNPACK_E4M3FN, "wrong::unpack_e4m3_without_nan"}};
+     }},
+    {"ballot_of_absent_lanes", "warp.ballot",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_BALLOT, "wrong::ballot_of_32"}}; }},
+    {"lane_id_is_thread_x", "warp.lanes",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_LANE_ID, "wrong::thread_x"}}; }},
+    {"grid_dim_z_is_one", "launch.indices",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_GRID_DIM_Z, "wrong::one"}}; }},
+    {"rsqrt_too_rough", "numbers.fast_math",
+     [](Double& it) { it.rows = {{TN_INTRINSIC_FAST_RSQRT, "wrong::rough_rsqrt"}}; }},
+    {"async_copy_does_not_zero", "shared.async_copy",
+     [](Double& it) {
+       it.rows = {{TN_INTRINSIC_ASYNC_COPY_16, "wrong::copy_without_zeros"},
+                  {TN_INTRINSIC_ASYNC_COMMIT, "wrong::nothing"},
+                  {TN_INTRINSIC_ASYNC_WAIT, "wrong::nothing"}};
+     }},
+    {"assumes_finite_math", "numbers.f32",
+     [](Double& it) {
+       it.edit_target = [](tn_target& target) { target.clang_options = finite_math; };
+     }},
+};
+
+}  // namespace
+
+const std::span<const Variant> intrinsic_defects = variants;
+
+}  // namespace tenon::faulty

@@ -1,0 +1,58 @@
+/// \file
+/// A test double: the cpu plugin, changed in the one way that `TENON_FAULTY_DOUBLE` names. To add a
+/// defect, add a row to its table's file. The tests find it there.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <tenon/plugin.h>
+
+namespace tenon::faulty {
+
+struct Tables {
+  tn_devices_table devices;
+  tn_memory_table memory;
+  tn_launch_table launch;
+  tn_printf_table printf;
+  tn_intrinsics_table intrinsics;
+};
+
+/// A launch on its way to the cpu plugin, which reads the extents from both places.
+struct Launch {
+  tn_plugin_stream stream;
+  tn_launch_shape shape;
+  std::vector<std::byte> arguments;
+  const char* kernel_name;
+
+  tn_launch_header& header() { return *reinterpret_cast<tn_launch_header*>(arguments.data()); }
+};
+
+/// What a variant can change: any slot, or what passes through the slots that are changed most.
+struct Double : Tables {
+  void (*edit_info)(tn_device_info&) = nullptr;
+  void (*edit_target)(tn_target&) = nullptr;
+  tn_status (*edit_launch)(Launch&) = nullptr;
+  /// Bound in place of the cpu plugin's, to functions in device/wrong_intrinsics.hpp.
+  std::vector<tn_intrinsic_row> rows = {};
+};
+
+struct Variant {
+  const char* name;
+  /// The case that must fail; empty for a variant that is no defect.
+  const char* caught_by;
+  void (*apply)(Double&);
+};
+
+extern const tn_host* host;
+/// The cpu plugin's tables, unchanged.
+extern Tables good;
+
+/// A stream that is ordered with no other.
+tn_plugin_stream stray_stream();
+
+extern const std::span<const Variant> device_defects, memory_defects, launch_defects,
+    printf_defects, intrinsic_defects, circumstances;
+
+}  // namespace tenon::faulty
