@@ -5,6 +5,7 @@ add_executable(tenon_cli
   array.cpp
   cache_command.cpp
   compile_command.cpp
+  conform_command.cpp
   devices_command.cpp
   help.cpp
   json.cpp
@@ -21,7 +22,8 @@ add_executable(tenon_cli
 set_target_properties(tenon_cli PROPERTIES OUTPUT_NAME tenon)
 target_include_directories(tenon_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
 target_link_libraries(tenon_cli PRIVATE
-  Tenon::kernels Tenon::conformance tenon_support nlohmann_json::nlohmann_json)
+  Tenon::kernels Tenon::conformance tenon_conformance_reports tenon_support
+  nlohmann_json::nlohmann_json)
 
 # Only the code that walks arrays gains from optimisation, which would triple the build's time.
 target_compile_options(tenon_cli PRIVATE -O0)

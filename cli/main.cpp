@@ -16,8 +16,8 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      devices_command(), op_command(),   run_command(),
-      compile_command(), pack_command(), cache_command(),
+      devices_command(), conform_command(), op_command(),    run_command(),
+      compile_command(), pack_command(),    cache_command(),
   };
 }
 
