@@ -37,6 +37,7 @@ struct Complex {
   TN_INLINE constexpr explicit Complex(const Complex<U>& other)
       : re(cast<LaneType<T>>(other.re)), im(cast<LaneType<T>>(other.im)) {}
 
+  /// Arithmetic and its assignments, with complex or real operands.
   TN_INLINE constexpr Complex operator+() const { return *this; }
   TN_INLINE constexpr Complex operator-() const { return {-re, -im}; }
 
@@ -84,6 +85,7 @@ struct Complex {
   TN_COMPLEX_ASSIGNMENT(/)
 #undef TN_COMPLEX_ASSIGNMENT
 
+  /// Compares both parts. Vectors give a mask.
   TN_INLINE friend constexpr WithLanes<T, bool> operator==(const Complex& a, const Complex& b) {
     return a.re == b.re && a.im == b.im;
   }

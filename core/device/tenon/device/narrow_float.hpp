@@ -23,6 +23,7 @@ class NarrowFloat {
  public:
   /// The unsigned integer that holds the bits.
   using Code = detail::FloatCode<Type>;
+  /// Its `DType`.
   static constexpr DType scalar_dtype = Type;
 
   /// Leaves the value unset, as `float` does. `f16{}` is zero.
@@ -49,7 +50,9 @@ class NarrowFloat {
   /// The bits of this number.
   TN_INLINE constexpr Code bits() const { return code_; }
 
+  /// The number itself.
   TN_INLINE constexpr NarrowFloat operator+() const { return *this; }
+  /// Flips the sign, unless the format has no such code.
   TN_INLINE constexpr NarrowFloat operator-() const {
     constexpr detail::FloatFormat format = detail::format_of(Type);
     constexpr u32 sign_bit = format.sign_bit();
@@ -85,6 +88,7 @@ class NarrowFloat {
   TN_INLINE friend constexpr U& operator op## = (U & a, NarrowFloat b) { \
     return a = a op b;                                                   \
   }
+  /// Arithmetic, its assignments, and comparisons, with a number of any type.
   TN_NARROW_ARITHMETIC(+)
   TN_NARROW_ARITHMETIC(-)
   TN_NARROW_ARITHMETIC(*)

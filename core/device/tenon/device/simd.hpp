@@ -132,6 +132,19 @@ class alignas(detail::simd_alignment<T, N>) Simd {
     }
   }
 
+  /// These two do not compile: a count would pass for a mask that holds everywhere.
+  template <typename Count>
+    requires is_integer<Count>
+  static Simd load(const T*, Count, const Simd& = Simd{}) {
+    static_assert(!is_integer<Count>, "pass a mask, such as first_lanes<N>(count)");
+    return {};
+  }
+  template <typename Count>
+    requires is_integer<Count>
+  void store(T*, Count) const {
+    static_assert(!is_integer<Count>, "pass a mask, such as first_lanes<N>(count)");
+  }
+
   /// Converts each lane, as the function `cast` does.
   template <typename U>
   TN_INLINE constexpr Simd<U, N> cast() const {
@@ -226,13 +239,16 @@ class alignas(detail::simd_alignment<T, N>) Simd {
     return false;
   }
 
+  /// The unary operators, lane by lane.
   TN_INLINE constexpr Simd operator+() const { return *this; }
   TN_INLINE constexpr Simd operator-() const { return detail::negate(*this); }
   TN_INLINE constexpr Simd operator~() const { return *this ^ Simd(-1); }
   TN_INLINE constexpr Mask<N> operator!() const { return cast<bool>() ^ Mask<N>(true); }
+  /// Where both are not zero. Both operands are always evaluated.
   TN_INLINE friend constexpr Mask<N> operator&&(const Simd& a, const Simd& b) {
     return a.cast<bool>() & b.cast<bool>();
   }
+  /// Where either is not zero. Both operands are always evaluated.
   TN_INLINE friend constexpr Mask<N> operator||(const Simd& a, const Simd& b) {
     return a.cast<bool>() | b.cast<bool>();
   }
@@ -274,6 +290,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
       return detail::to_mask<N>(a.native op b.native);                           \
     }                                                                            \
   }
+  /// The binary operators and their assignments. A shift is by less than a lane's width.
   TN_SIMD_ARITHMETIC(+)
   TN_SIMD_ARITHMETIC(-)
   TN_SIMD_ARITHMETIC(*)
@@ -284,6 +301,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
   TN_SIMD_BITWISE(&)
   TN_SIMD_BITWISE(|)
   TN_SIMD_BITWISE(^)
+  /// The comparisons, which give a mask.
   TN_SIMD_COMPARISON(==)
   TN_SIMD_COMPARISON(!=)
   TN_SIMD_COMPARISON(<)

@@ -22,6 +22,7 @@ class WideInteger {
   using Unsigned = WideInteger<Bits, false>;
 
  public:
+  /// Its `DType`.
   static constexpr DType scalar_dtype =
       Bits == 128 ? (Signed ? DType::i128 : DType::u128) : (Signed ? DType::i256 : DType::u256);
 
@@ -94,6 +95,7 @@ class WideInteger {
     return width;
   }
 
+  /// The operators, which mean what they do for a built-in integer.
   constexpr WideInteger operator+() const { return *this; }
   constexpr WideInteger operator-() const { return 0 - *this; }
   constexpr WideInteger operator~() const { return *this ^ -1; }

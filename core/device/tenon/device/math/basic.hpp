@@ -8,6 +8,7 @@
 #include <tenon/device/cast.hpp>
 #include <tenon/device/lanes.hpp>
 #include <tenon/device/narrow_float.hpp>
+#include <tenon/device/target.hpp>
 
 namespace tenon {
 namespace detail {
@@ -28,6 +29,11 @@ inline constexpr T infinity_of = std::numeric_limits<T>::infinity();
 
 template <typename T>
 inline constexpr T nan_of = std::numeric_limits<T>::quiet_NaN();
+
+// On a CPU, LLVM would narrow its `minnum` of two widened f16 values, and then call a function.
+template <typename V>
+inline constexpr bool uses_minnum =
+    std::is_floating_point_v<LaneType<V>> && target::simd_bytes == 0;
 
 }  // namespace detail
 
@@ -92,29 +98,29 @@ TN_INLINE V copysign(const A& x, const B& sign) {
 /// The smaller of two values, in the type of their sum. If one is NaN, the other.
 template <Numeric A, Numeric B, typename V = detail::Common<A, B>>
 TN_INLINE constexpr V min(const A& a, const B& b) {
-  if constexpr (is_narrow_float<LaneType<V>>) {
-    return cast<LaneType<V>>(min(cast<f32>(V(a)), cast<f32>(V(b))));
-  } else if constexpr (is_float<LaneType<V>>) {
-    if (__builtin_is_constant_evaluated()) return select(V(b) < V(a) || isnan(V(a)), V(b), V(a));
-    return detail::from_native<V>(
-        __builtin_elementwise_minnum(detail::to_native(V(a)), detail::to_native(V(b))));
-  } else {
-    return select(V(b) < V(a), V(b), V(a));
+  const V x(a);
+  const V y(b);
+  if constexpr (detail::uses_minnum<V>) {
+    if (!__builtin_is_constant_evaluated()) {
+      return detail::from_native<V>(
+          __builtin_elementwise_minnum(detail::to_native(x), detail::to_native(y)));
+    }
   }
+  return select(isnan(y), x, select(x < y, x, y));
 }
 
 /// The larger of two values, in the type of their sum. If one is NaN, the other.
 template <Numeric A, Numeric B, typename V = detail::Common<A, B>>
 TN_INLINE constexpr V max(const A& a, const B& b) {
-  if constexpr (is_narrow_float<LaneType<V>>) {
-    return cast<LaneType<V>>(max(cast<f32>(V(a)), cast<f32>(V(b))));
-  } else if constexpr (is_float<LaneType<V>>) {
-    if (__builtin_is_constant_evaluated()) return select(V(b) > V(a) || isnan(V(a)), V(b), V(a));
-    return detail::from_native<V>(
-        __builtin_elementwise_maxnum(detail::to_native(V(a)), detail::to_native(V(b))));
-  } else {
-    return select(V(b) > V(a), V(b), V(a));
+  const V x(a);
+  const V y(b);
+  if constexpr (detail::uses_minnum<V>) {
+    if (!__builtin_is_constant_evaluated()) {
+      return detail::from_native<V>(
+          __builtin_elementwise_maxnum(detail::to_native(x), detail::to_native(y)));
+    }
   }
+  return select(isnan(y), x, select(x > y, x, y));
 }
 
 /// `x`, or the nearer of `low` and `high` if it lies outside them. NaN stays NaN.
