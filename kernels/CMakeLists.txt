@@ -1,6 +1,8 @@
 add_library(tenon_kernels SHARED
   elementwise/add.cpp
+  matmul/dots.cpp
   matmul/matmul.cpp
+  matmul/packed.cpp
   matmul/portable.cpp
   registry/certified_device.cpp
   registry/dtypes.cpp
@@ -17,6 +19,11 @@ tenon_export_only_api(tenon_kernels)
 tenon_embed_sources(tenon_kernels tenon_kernel_sources BASE . PREFIX kernels/ FILES
   elementwise/add.kernel.cpp
   elementwise/add.kernel.hpp
+  matmul/dots.kernel.cpp
+  matmul/dots.kernel.hpp
+  matmul/packed.kernel.cpp
+  matmul/packed.kernel.hpp
+  matmul/packing.kernel.hpp
   matmul/portable.kernel.cpp
   matmul/portable.kernel.hpp
 )

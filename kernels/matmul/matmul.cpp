@@ -9,6 +9,8 @@ namespace tenon::kernels::matmul {
 namespace {
 
 constexpr const Candidate<Problem>* candidates[] = {
+    &dots,
+    &packed,
     &portable,
 };
 

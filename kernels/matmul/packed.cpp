@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <array>
+
+#include "kernels/matmul/packed.kernel.hpp"
+#include "kernels/matmul/problem.hpp"
+#include "kernels/registry/dtypes.hpp"
+#include "kernels/registry/operation.hpp"
+
+namespace tenon::kernels::matmul {
+namespace {
+
+using namespace packed_matmul;
+
+constexpr i64 float_bytes = sizeof(f32);
+constexpr i64 line_floats = 64 / float_bytes;
+constexpr u32 least_shared_bytes = 256 << 10;
+
+i64 round_up(i64 value, i64 step) { return ceil_div(value, step) * step; }
+
+/// The size, in whole steps, that covers `extent` in `parts` as evenly as can be.
+i64 split(i64 extent, i64 parts, i64 step) { return round_up(ceil_div(extent, parts), step); }
+
+/// Only dense rows of `f32` suit the register tile as they are.
+bool packs_a(const Problem& problem) {
+  return problem.dtype != TN_DTYPE_F32 || problem.a.column_stride != 1;
+}
+
+i64 count_tasks(const Problem& problem, const Blocking& blocking) {
+  return problem.batch * ceil_div(problem.m, blocking.rows) * ceil_div(problem.n, blocking.columns);
+}
+
+/// The largest task that the caches allow.
+Blocking largest_blocking(const Problem& problem, const tn_device_info& info, i64 panel_columns) {
+  const i64 first_level = info.cache_bytes[0] != 0 ? info.cache_bytes[0] : 32 << 10;
+  const i64 second_level = info.cache_bytes[1] != 0 ? info.cache_bytes[1] : 512 << 10;
+  // The packed block of `b`, the strip of `a` and the unfinished sums may each take this much.
+  const i64 shared_floats = info.max_shared_bytes / float_bytes * 3 / 10;
+  const i64 block_floats = std::min(second_level / 2 / float_bytes, shared_floats);
+
+  const i64 deepest =
+      std::min(first_level / 2 / (tile_rows * float_bytes), block_floats / (2 * panel_columns));
+  const i64 depth = split(problem.k, ceil_div(problem.k, deepest), line_floats);
+  const i64 columns = std::max<i64>(block_floats / depth / panel_columns, 1) * panel_columns;
+  const bool keeps_sums = problem.dtype != TN_DTYPE_F32 && depth < problem.k;
+  const i64 rows = keeps_sums ? shared_floats / columns / tile_rows * tile_rows : problem.m;
+  return {rows, columns, depth};
+}
+
+/// Large tasks pack less, and small ones keep more cores busy: tries the splits worth trying.
+Blocking choose_blocking(const Problem& problem, const CertifiedDevice& device) {
+  const tn_target& target = device.target();
+  const i64 panel_columns = tile_vectors(target.simd_registers) * target.simd_bytes / float_bytes;
+  const Blocking largest = largest_blocking(problem, device.info(), panel_columns);
+  const i64 cores = std::max(device.info().compute_units, 1U);
+
+  // In the time of one multiply-add in one lane, which is less the more lanes there are.
+  const double fetch = target.simd_bytes / 4.0;
+  const double pack_b = problem.b.column_stride == 1 ? fetch : 2 * fetch;
+  const double read_a = packs_a(problem) ? fetch : fetch / 4;
+  const double share_out = 4000 * fetch;
+  const auto estimate_time = [&](const Blocking& blocking) {
+    const double rows = blocking.rows;
+    const double columns = std::min(blocking.columns, problem.n);
+    const double task = problem.k * (rows * columns + pack_b * columns + read_a * rows);
+    const i64 tasks = count_tasks(problem, blocking);
+    return ceil_div(tasks, cores) * task + (tasks > 1 ? share_out : 0);
+  };
+
+  const i64 least_down = ceil_div(problem.m, largest.rows);
+  const i64 least_across = ceil_div(problem.n, largest.columns);
+  const i64 most_down = std::min(least_down + cores, ceil_div(problem.m, tile_rows));
+  const i64 most_across = std::min(least_across + cores, ceil_div(problem.n, panel_columns));
+  const auto blocking_for = [&](i64 down, i64 across) {
+    return Blocking{split(problem.m, down, tile_rows), split(problem.n, across, panel_columns),
+                    largest.depth};
+  };
+  Blocking best = blocking_for(least_down, least_across);
+  for (i64 down = least_down; down <= most_down; ++down) {
+    for (i64 across = least_across; across <= most_across; ++across) {
+      best = std::min(best, blocking_for(down, across), [&](const auto& left, const auto& right) {
+        return estimate_time(left) < estimate_time(right);
+      });
+    }
+  }
+  return best;
+}
+
+std::string objection(const Problem& problem, const CertifiedDevice& device) {
+  if (device.target().simd_bytes < 16 || device.target().simd_bytes > 64 ||
+      device.target().execution != TN_EXECUTION_LOOPS) {
+    return "it needs cores with vector registers of 16 to 64 bytes";
+  }
+  if (device.info().max_shared_bytes < least_shared_bytes) {
+    return format("it needs {} KiB of shared memory", least_shared_bytes >> 10);
+  }
+  const bool supported = problem.dtype == TN_DTYPE_F32 || problem.dtype == TN_DTYPE_F16 ||
+                         problem.dtype == TN_DTYPE_BF16;
+  return supported ? "" : "it needs f32, f16 or bf16";
+}
+
+Problem::Runner prepare(const Problem& problem, const CertifiedDevice& device) {
+  const Blocking blocking = choose_blocking(problem, device);
+  Workspace workspace{.strip = blocking.depth * blocking.columns};
+  // An odd number of cache lines, so that the rows fall in different sets.
+  if (packs_a(problem)) workspace.strip_pitch = blocking.depth | line_floats;
+  workspace.sums = workspace.strip + strip_rows * workspace.strip_pitch;
+  const bool keeps_sums = problem.dtype != TN_DTYPE_F32 && blocking.depth < problem.k;
+  const i64 floats = workspace.sums + (keeps_sums ? blocking.rows * blocking.columns : 0);
+
+  const auto strides = [](const Operand& operand) {
+    return Strides{operand.batch_stride, operand.row_stride, operand.column_stride};
+  };
+  const Job job{problem.batch,      problem.m,          problem.n, problem.k, strides(problem.a),
+                strides(problem.b), strides(problem.c), blocking,  workspace};
+  const LaunchShape shape{.grid = device.fit_grid(count_tasks(problem, blocking), 1),
+                          .shared_bytes = static_cast<u32>(floats * float_bytes)};
+  Kernel kernel = device.kernel(
+      "kernels/matmul/packed.kernel.cpp",
+      format("tenon::kernels::packed_matmul::multiply<{}>", device_type(problem.dtype)));
+  return [kernel = std::move(kernel), shape, job](const Stream& stream, const Addresses& at) {
+    stream.launch_with(kernel, shape,
+                       std::array<tn_argument, 4>{pointer_argument(at.a), pointer_argument(at.b),
+                                                  pointer_argument(at.c), Argument{job}});
+  };
+}
+
+}  // namespace
+
+const Candidate<Problem> packed{
+    .name = "packed",
+    .meaning = "Packed blocks and a register tile, for f32, f16 and bf16 on cores with vectors.",
+    .objection = objection,
+    .prepare = prepare,
+};
+
+}  // namespace tenon::kernels::matmul

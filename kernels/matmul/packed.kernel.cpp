@@ -1,0 +1,166 @@
+// A matmul for cores with vector registers and caches. A block of `b` is packed to stay in the
+// second-level cache, a few rows of `a` stay in the first, and a tile of `c` stays in registers.
+#include "kernels/matmul/packed.kernel.hpp"
+
+#include <tenon/device.hpp>
+
+#include "kernels/matmul/packing.kernel.hpp"
+
+namespace tenon::kernels::packed_matmul {
+
+/// Packed `b` is a row of panels, each this wide and stored row after row.
+constexpr int panel_vectors = tile_vectors(target::simd_registers);
+constexpr int panel_columns = panel_vectors * lanes;
+/// Narrow vectors come with loads that fetch elements of `a` in pairs, which would spill the sums.
+constexpr int unrolled_steps = lanes > 4 ? 4 : 1;
+
+template <int vectors>
+class RegisterTile {
+ public:
+  static constexpr int columns = vectors * lanes;
+
+  /// The product of rows of `a`, which are dense, and the left of a panel.
+  TN_INLINE RegisterTile(const Block<const f32>& a, const f32* panel) {
+    const f32* rows[tile_rows];
+#pragma unroll
+    for (int i = 0; i < tile_rows; ++i) rows[i] = &a(min(i64{i}, a.rows - 1), 0);
+#pragma unroll unrolled_steps
+    for (i64 k = 0; k < a.columns; ++k) {
+      for_each([&](Vector& sum, int i, int j) {
+        sum += rows[i][k] * Vector::load_aligned(panel + k * panel_columns + j);
+      });
+    }
+  }
+
+  /// Writes this plus `earlier`, if that has any rows, to as much of the tile as `to` has.
+  template <typename T>
+  TN_INLINE void store(const Block<T>& to, const Block<f32>& earlier) {
+    if (to.rows == tile_rows && to.columns == columns && to.column_stride == 1) {
+      if (earlier.rows != 0) {
+        for_each([&](Vector& sum, int i, int j) { sum += Vector::load(&earlier(i, 0) + j); });
+      }
+      for_each([&](Vector& sum, int i, int j) { cast<T>(sum).store(&to(i, 0) + j); });
+      return;
+    }
+    f32 values[tile_rows][columns];
+    for_each([&](Vector& sum, int i, int j) { sum.store(&values[i][j]); });
+    for (i64 i = 0; i < to.rows; ++i) {
+#pragma clang loop unroll(disable) interleave(disable)
+      for (i64 j = 0; j < to.columns; ++j) {
+        to(i, j) = cast<T>(earlier.rows != 0 ? values[i][j] + earlier(i, j) : values[i][j]);
+      }
+    }
+  }
+
+ private:
+  /// Calls `visit(sum, row, column)` on each register.
+  template <typename Visit>
+  TN_INLINE void for_each(Visit visit) {
+#pragma unroll
+    for (int i = 0; i < tile_rows; ++i) {
+#pragma unroll
+      for (int j = 0; j < vectors; ++j) visit(sums_[i][j], i, j * lanes);
+    }
+  }
+
+  Vector sums_[tile_rows][vectors] = {};
+};
+
+/// Where one pass over part of `k` leaves its sums.
+template <typename T>
+struct Results {
+  Block<T> c;
+  Block<f32> unfinished;  ///< For `f32`, `c` itself.
+  bool first_pass, last_pass;
+
+  template <int vectors>
+  TN_INLINE void add_product(i64 row, i64 column, const Block<const f32>& a,
+                             const f32* panel) const {
+    constexpr int columns = RegisterTile<vectors>::columns;
+    const Block<f32> sums = unfinished.part(row, column, tile_rows, columns);
+    // They arrive from memory while the product is made.
+#pragma nounroll
+    for (i64 i = 0; i < sums.rows; ++i) {
+#pragma unroll
+      for (int j = 0; j < columns; j += 16) __builtin_prefetch(&sums(i, 0) + j, 0, 2);
+    }
+    RegisterTile<vectors> tile{a, panel};
+    Block<f32> earlier = sums;
+    if (first_pass) earlier.rows = 0;
+    if (std::is_same_v<T, f32> || !last_pass) {
+      tile.store(sums, earlier);
+    } else {
+      tile.store(c.part(row, column, tile_rows, columns), earlier);
+    }
+  }
+};
+
+/// Multiplies a strip of `a`, whose first row is `top` in the results, by all of packed `b`.
+template <typename T>
+TN_INLINE void multiply_strip(const Block<const f32>& strip, i64 top, const f32* packed_b,
+                              const Results<T>& results) {
+  const i64 depth = strip.columns;
+  const i64 columns = results.c.columns;
+  for (i64 row = 0; row < strip.rows; row += tile_rows) {
+    const Block<const f32> a = strip.part(row, 0, tile_rows, depth);
+    i64 column = 0;
+    for (; columns - column > panel_columns - lanes; column += panel_columns) {
+      results.template add_product<panel_vectors>(top + row, column, a, packed_b + column * depth);
+    }
+    for (const f32* rest = packed_b + column * depth; column < columns; column += lanes) {
+      results.template add_product<1>(top + row, column, a, rest);
+      rest += lanes;
+    }
+  }
+}
+
+template <typename T>
+TN_INLINE void multiply_blocks(const Block<const T>& a, const Block<const T>& b, const Block<T>& c,
+                               const Job& job) {
+  f32* const packed_b = dynamic_shared<f32>();
+  f32* const packed_a = packed_b + job.workspace.strip;
+  const i64 pitch = job.workspace.strip_pitch;
+  Block<f32> unfinished{packed_b + job.workspace.sums, job.blocking.columns, 1, c.rows, c.columns};
+  if constexpr (std::is_same_v<T, f32>) unfinished = c;
+
+  for (i64 k = 0; k < job.k; k += job.blocking.depth) {
+    const i64 depth = min(job.blocking.depth, job.k - k);
+    pack(b.part(k, 0, depth, b.columns), [&](i64 row, u64 column) {
+      const i64 within = column % panel_columns;
+      return packed_b + (column - within) * depth + row * panel_columns + within;
+    });
+    const Results<T> results{c, unfinished, k == 0, k + depth == job.k};
+    for (i64 top = 0; top < a.rows; top += strip_rows) {
+      const Block<const T> source = a.part(top, k, strip_rows, depth);
+      Block<const f32> strip{packed_a, pitch, 1, source.rows, depth};
+      if (pitch != 0) {
+        pack(source, [&](i64 row, i64 column) { return packed_a + row * pitch + column; });
+      } else if constexpr (std::is_same_v<T, f32>) {
+        strip.data = source.data;
+        strip.row_stride = source.row_stride;
+      }
+      multiply_strip(strip, top, packed_b, results);
+    }
+  }
+}
+
+/// Each block is one thread, and does whole tasks. The grid may be of any size.
+template <typename T>
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void multiply(const T* a, const T* b, T* c, const Job& job) {
+  const auto [rows, columns, depth] = job.blocking;
+  const i64 tasks_across = ceil_div(job.n, columns);
+  const i64 tasks_per_matrix = ceil_div(job.m, rows) * tasks_across;
+  for (i64 task = block_idx().x; task < job.batch * tasks_per_matrix; task += grid_dim().x) {
+    const auto matrix = [&]<typename U>(U* data, const Strides& strides, i64 height, i64 width) {
+      return Block<U>{data + task / tasks_per_matrix * strides.batch, strides.row, strides.column,
+                      height, width};
+    };
+    const i64 top = task % tasks_per_matrix / tasks_across * rows;
+    const i64 left = task % tasks_per_matrix % tasks_across * columns;
+    multiply_blocks(matrix(a, job.a, job.m, job.k).part(top, 0, rows, job.k),
+                    matrix(b, job.b, job.k, job.n).part(0, left, job.k, columns),
+                    matrix(c, job.c, job.m, job.n).part(top, left, rows, columns), job);
+  }
+}
+
+}  // namespace tenon::kernels::packed_matmul
