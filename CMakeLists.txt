@@ -16,6 +16,7 @@ add_subdirectory(conformance)
 add_subdirectory(kernels)
 add_subdirectory(cli)
 add_subdirectory(bench)
+add_subdirectory(examples)
 
 if(TENON_TESTS)
   include(cmake/c99_check.cmake)
