@@ -28,3 +28,7 @@ target_link_libraries(tenon_cli PRIVATE
 # Only the code that walks arrays gains from optimisation, which would triple the build's time.
 target_compile_options(tenon_cli PRIVATE -O0)
 set_source_files_properties(array.cpp npy.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -42,7 +42,7 @@ bool write(Number number, char* place) {
   if constexpr (std::is_same_v<T, bool>) {
     element = number.real != 0;
   } else if constexpr (std::is_integral_v<T>) {
-    if (!(std::fabs(number.real) <= 0x1p64)) return false;
+    if (number.real != std::trunc(number.real) || std::fabs(number.real) > 0x1p64) return false;
     const __int128 whole = number.is_integer ? number.integer : static_cast<__int128>(number.real);
     if (whole < std::numeric_limits<T>::min() || whole > std::numeric_limits<T>::max())
       return false;

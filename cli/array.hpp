@@ -25,8 +25,8 @@ std::uint64_t count_bytes(tn_dtype dtype, const std::vector<std::int64_t>& exten
 /// A type that arrays can be converted to. Throws an error that lists them.
 tn_dtype parse_element_type(std::string_view text);
 
-/// Floats round to nearest even. Integers drop a fraction, and throw for a value that they cannot
-/// hold; `name` is for that message.
+/// Floats round to nearest even. Integers throw for a value that they cannot hold exactly; `name`
+/// is for that message.
 Array convert(Array array, tn_dtype dtype, std::string_view name);
 
 /// A 0-d array from `-5`, `0x1f`, `2.5e3`, `nan` or `true`. Throws unless `dtype` can hold it.

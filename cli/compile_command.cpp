@@ -31,7 +31,7 @@ Exit compile_kernel(const Arguments& arguments) {
   if (to_terminal && arguments.has("--json")) {
     fail(TN_ERROR_INVALID_ARGUMENT, "--json and '-o -' both want standard output: name a file");
   }
-  if (!to_terminal) check_outputs({output});
+  if (!to_terminal) check_output(output, arguments.value("FILE"));
   const std::string kernel = arguments.value("--kernel");
   const auto [code, resources] = compile(arguments.value("--target"), read_source(arguments),
                                          kernel, parse_emit(arguments.value("--emit")));

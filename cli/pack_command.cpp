@@ -6,7 +6,7 @@ namespace tenon::cli {
 namespace {
 
 Exit write_package(const Arguments& arguments) {
-  check_outputs(arguments.values("-o"));
+  check_output(arguments.value("-o"), arguments.value("FILE"));
   write_file(arguments.value("-o"), pack(read_source(arguments), arguments.values("--kernel"),
                                          arguments.values("--target")));
   return Exit::done;

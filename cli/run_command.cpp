@@ -93,8 +93,12 @@ LaunchShape parse_shape(const Arguments& arguments) {
 }
 
 Module open_module(const Device& device, const Source& source) {
-  if (source.text.starts_with("tenon package ")) return Module::open_package(device, source.text);
-  return {device, source};
+  if (!source.text.starts_with("tenon package ")) return {device, source};
+  if (!source.include_paths.empty() || !source.defines.empty() || source.line_tables) {
+    fail(TN_ERROR_INVALID_ARGUMENT,
+         "{} is a package: give -I, -D and --line-tables to 'tenon pack'", source.name);
+  }
+  return Module::open_package(device, source.text);
 }
 
 tn_argument stage(const Stream& stream, KernelArgument& argument) {

@@ -8,6 +8,8 @@
 
 namespace tenon::cli {
 
+namespace fs = std::filesystem;
+
 std::string read_input(const std::string& path) {
   try {
     return read_file(path);
@@ -17,7 +19,6 @@ std::string read_input(const std::string& path) {
 }
 
 void check_outputs(const std::vector<std::string>& paths) {
-  namespace fs = std::filesystem;
   std::set<std::string> seen;
   for (const std::string& path : paths) {
     if (path.empty()) fail(TN_ERROR_INVALID_ARGUMENT, "an output file has no name");
@@ -34,6 +35,13 @@ void check_outputs(const std::vector<std::string>& paths) {
     if (!seen.insert(fs::weakly_canonical(whole, ignored)).second) {
       fail(TN_ERROR_INVALID_ARGUMENT, "{} is named for two outputs: give each its own file", path);
     }
+  }
+}
+
+void check_output(const std::string& path, const std::string& source) {
+  check_outputs({path});
+  if (std::error_code ignored; fs::equivalent(path, source, ignored)) {
+    fail(TN_ERROR_INVALID_ARGUMENT, "{} is the source: name another file for the output", path);
   }
 }
 

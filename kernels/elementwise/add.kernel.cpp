@@ -26,7 +26,7 @@ TN_KERNEL void add(const Input* input, const Other* other, Out* out, const Walk&
   const Sum scale = cast<Sum>(alpha);
   const auto add_scaled = [scale](auto x, auto y) {
     if constexpr (std::is_same_v<Out, bool>) {
-      return x || (y && scale);
+      return x || (y && decltype(y)(scale));
     } else {
       return cast<Sum>(cast<Out>(x)) + cast<Sum>(cast<Out>(y)) * scale;
     }
