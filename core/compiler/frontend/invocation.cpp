@@ -15,6 +15,9 @@ const Arguments language{
     "-ffp-contract=fast-honor-pragmas", "-disable-free", "-ferror-limit", "10",
     // Kernels view one memory as several types all the time.
     "-relaxed-aliasing",
+    // `int64_t` is `i64` everywhere, or code that mixes them would compile for only some targets.
+    "-U__INT64_TYPE__", "-D__INT64_TYPE__=long", "-U__INT64_C", "-D__INT64_C(c)=c##L",
+    "-U__UINT64_TYPE__", "-D__UINT64_TYPE__=unsigned long", "-U__UINT64_C", "-D__UINT64_C(c)=c##UL",
     // Every call is inlined, so how vectors are passed does not matter.
     "-Wno-psabi", "-Werror=return-type", "-Werror=vla", "-nostdsysteminc", "-nobuiltininc"};
 

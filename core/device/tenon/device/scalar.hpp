@@ -6,7 +6,7 @@
 
 namespace tenon {
 
-// Spelled out, because `int64_t` is `long` on some targets and `long long` on others.
+// The same types as <cstdint>'s, which tenon-compile makes alike on every target.
 using i8 = signed char;
 using i16 = short;
 using i32 = int;
