@@ -18,18 +18,24 @@ TN_INLINE u32 pack_bf16(f32 low, f32 high) {
   return __builtin_bit_cast(u32, __nvvm_ff2bf16x2_rn(high, low));
 }
 
-// Bound from sm_89 on.
-#if __CUDA_ARCH__ >= 890
+// Bound from sm_89 on. Clang's builtins for these would refuse sm_90 at PTX 8.0, which has them.
 
-TN_INLINE u16 pack_e4m3fn(f32 low, f32 high) { return __nvvm_ff_to_e4m3x2_rn(high, low); }
-
-TN_INLINE f32 unpack_e4m3fn(u8 code) {
-  const u32 pair = __builtin_bit_cast(u32, __nvvm_e4m3x2_to_f16x2_rn(code));
-  return unpack_f16(static_cast<u16>(pair));
+TN_INLINE u16 pack_e4m3fn(f32 low, f32 high) {
+  u16 pair;
+  asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
+  return pair;
 }
 
-TN_INLINE u16 pack_e5m2(f32 low, f32 high) { return __nvvm_ff_to_e5m2x2_rn(high, low); }
+TN_INLINE f32 unpack_e4m3fn(u8 code) {
+  u32 halves;
+  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(halves) : "h"(u16{code}));
+  return unpack_f16(static_cast<u16>(halves));
+}
 
-#endif
+TN_INLINE u16 pack_e5m2(f32 low, f32 high) {
+  u16 pair;
+  asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
+  return pair;
+}
 
 }  // namespace tenon::nvidia

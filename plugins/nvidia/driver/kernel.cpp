@@ -9,16 +9,25 @@
 namespace tenon::nvidia {
 namespace {
 
+bool mentions(const tn_binary& ptx, std::string_view text) {
+  return std::string_view{static_cast<const char*>(ptx.bytes), ptx.count}.find(text) !=
+         std::string_view::npos;
+}
+
+/// The linker compiles relocatable code. There the assembler ignores `setmaxnreg` and spills
+/// instead, and dynamic shared memory follows the static at a multiple of 16, whatever it asks for.
+bool survives_linking(const tn_binary& ptx) {
+  const bool has_both_kinds_of_shared = ptx.shared_bytes != 0 && mentions(ptx, ".extern .shared");
+  return !has_both_kinds_of_shared && !mentions(ptx, "setmaxnreg");
+}
+
 /// Options for the driver's compiler, which writes to them for as long as it runs.
 class JitOptions {
  public:
   explicit JitOptions(const tn_binary& binary) {
     add(cuda::jit_error_log, reinterpret_cast<std::uintptr_t>(log_));
     add(cuda::jit_error_log_bytes, sizeof log_ - 1);
-    const std::string_view text{static_cast<const char*>(binary.bytes), binary.count};
-    if (binary.finalized == 0 && text.find("\t.loc\t") != std::string_view::npos) {
-      add(cuda::jit_line_tables, 1);
-    }
+    if (binary.finalized == 0 && mentions(binary, "\t.loc\t")) add(cuda::jit_line_tables, 1);
   }
   JitOptions(const JitOptions&) = delete;
   JitOptions& operator=(const JitOptions&) = delete;
@@ -62,10 +71,8 @@ cuda::LaunchConfig configure(const tn_launch_shape& shape, cuda::LaunchAttribute
 
 // The linker is the only part of the driver that hands back what it has compiled.
 void finalize(const Device& device, const tn_binary& binary, const tn_sink& result) {
-  // It compiles relocatable code, in which the assembler ignores setmaxnreg and spills instead.
-  if (std::string_view{static_cast<const char*>(binary.bytes), binary.count}.find("setmaxnreg") !=
-      std::string_view::npos) {
-    throw Error{TN_ERROR_UNSUPPORTED, "a kernel that moves registers cannot be linked"};
+  if (!survives_linking(binary)) {
+    throw Error{TN_ERROR_UNSUPPORTED, "the driver's linker would spoil this kernel"};
   }
   JitOptions options{binary};
   // Left to itself, the linker aims at the portable form of the chip, which has no wgmma.

@@ -14,6 +14,8 @@ target_include_directories(nvidia_test PRIVATE ..)
 tenon_embed_sources(nvidia_test nvidia_test_kernels BASE . FILES every_intrinsic.kernel.cpp)
 add_dependencies(nvidia_test nvidia_driver_double tenon_nvidia)
 
+tenon_add_test(nvidia_hardware LIBRARIES Tenon::runtime SOURCES hardware_test.cpp)
+
 tenon_register_test(nvidia_ptxas COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptxas_test.py")
 
 find_package(CUDAToolkit 12.8 QUIET)

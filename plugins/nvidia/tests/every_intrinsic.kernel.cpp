@@ -1,8 +1,14 @@
 /// \file
 /// Kernels whose PTX the tests read and assemble.
+#include <cstdint>
+#include <type_traits>
+
 #include <tenon/device.hpp>
 
 using namespace tenon;
+
+// Clang's default for this target is `long long`, which a header shared with the host trips over.
+static_assert(std::is_same_v<std::int64_t, i64> && std::is_same_v<decltype(UINT64_C(1)), u64>);
 
 TN_KERNEL TN_LAUNCH_BOUNDS(128, 2) void every_intrinsic(u32* words, f32* floats, i32 count) {
   using namespace intrinsic;

@@ -135,6 +135,16 @@ TEST_CASE_FIXTURE(OnDouble, "the driver compiles a kernel once, for its cubin is
   }
 }
 
+TEST_CASE_FIXTURE(OnDouble, "a kernel that linking would spoil is loaded as PTX") {
+  for (const std::string body : {R"(asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");)",
+                                 "TN_SHARED int one; out[0] = &one; "
+                                 "out[1] = tenon::dynamic_shared<int>();"}) {
+    Module{select(hopper), "TN_KERNEL void k(int** out) {" + body + "}"}.kernel("k");
+  }
+  CHECK(driver.compilations == 2);
+  CHECK(!driver.calls.contains("cuLinkCreate"));
+}
+
 TEST_CASE_FIXTURE(OnDouble, "a package's PTX is used on the chips that can run it") {
   const auto uses_package = [&](const std::string& arch, Ordinal ordinal) {
     const std::string package = pack({fresh_source()}, {"k"}, {"nvidia:" + arch});

@@ -51,9 +51,7 @@ TEST_CASE("a reference parameter is read in place") {
 }
 
 TEST_CASE("an atomic update keeps its order and its scope") {
-  const std::string ptx = ptx_of("sm_90a", "publish");
-  check_has(ptx, {"release.sys"});
-  CHECK(ptx.find("atom.global.add") == std::string::npos);
+  check_has(ptx_of("sm_90a", "publish"), {"fence.acq_rel.sys", "atom.relaxed.sys"});
 }
 
 TEST_CASE("a target can name its PTX version") {
