@@ -19,6 +19,7 @@ add_dependencies(tenon-bench tenon_idle_driver)
 
 # Each suite adds its sources to tenon-bench.
 add_subdirectory(launch)
+add_subdirectory(startup)
 
 if(TENON_TESTS)
   add_subdirectory(tests)

@@ -9,6 +9,7 @@
 namespace tenon::bench {
 
 void launch_suite(Bench& bench);
+void startup_suite(Bench& bench);
 
 struct Suite {
   std::string_view name;
@@ -18,6 +19,7 @@ struct Suite {
 
 inline constexpr Suite suites[] = {
     {"launch", "The cost of a launch, against the driver's own call", launch_suite},
+    {"startup", "Compiling, loading and certifying, in fresh processes", startup_suite},
 };
 
 }  // namespace tenon::bench
