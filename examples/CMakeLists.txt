@@ -24,3 +24,5 @@ add_example(mandelbrot SOURCES mandelbrot/main.cpp KERNELS mandelbrot.kernel.cpp
 add_example(matmul SOURCES matmul/main.cpp LIBRARIES Tenon::kernels)
 add_example(printing SOURCES printing/main.cpp KERNELS printing.kernel.cpp
   EXPECT "thread 1 of 2 holds 2.50\n.*numbers: 42 2.5 0.100098 1267650600228229401496703205376 true\n.*as intended: printing.kernel.cpp:[0-9]+: .*thread \\(4, 0, 0\\): found -5")
+
+add_subdirectory(cuda_interop nvcc)
