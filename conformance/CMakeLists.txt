@@ -15,9 +15,11 @@ add_custom_command(
 
 add_library(tenon_conformance_runner STATIC ${runner_sources} suite_id.c)
 target_link_libraries(tenon_conformance_runner PUBLIC Tenon::runtime tenon_protocol tenon_support)
+tenon_build_as_one(tenon_conformance_runner)
 
 add_library(tenon_conformance_reports STATIC reports/html.cpp reports/junit.cpp reports/text.cpp)
 target_link_libraries(tenon_conformance_reports PUBLIC tenon_conformance_runner)
+tenon_build_as_one(tenon_conformance_reports)
 
 add_executable(tenon-conform-worker ${case_sources})
 target_link_libraries(tenon-conform-worker PRIVATE tenon_conformance_runner)

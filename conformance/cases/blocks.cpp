@@ -13,9 +13,7 @@ namespace {
 u32 many_blocks(const Trial& trial) { return std::min(2 * trial.info.compute_units, 300U) + 15; }
 
 /// The index as far from its group's end as `index` is from the group's start.
-size_t opposite(size_t index, size_t group) {
-  return index / group * group + group - 1 - index % group;
-}
+size_t opposite(size_t index, size_t group) { return index + group - 1 - 2 * (index % group); }
 
 Label by_block(size_t group, const char* noun = "thread") {
   return

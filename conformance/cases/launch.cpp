@@ -26,10 +26,12 @@ void expect_each_thread_once(Trial& trial, const LaunchShape& shape) {
 }
 
 /// The device runs all of a launch that is within its limits, and refuses any other.
-void expect_last_threads_to_run(Trial& trial, u32 blocks, u32 block_threads) {
+void expect_last_threads_to_run(Trial& trial, u64 past) {
+  const u32 block_threads = std::min(trial.info.max_block_threads, trial.info.max_block.x);
+  const u64 blocks = past / block_threads + 1;
   const LaunchShape shape{.grid = blocks, .block = block_threads};
   trial.circumstances = describe(shape);
-  const i64 threads = i64{blocks} * block_threads;
+  const auto threads = static_cast<i64>(blocks * block_threads);
   const auto marks = trial.output<i64>(300);
   const auto launch = [&] { trial.launch("mark_last_threads", shape, marks, threads, i64{300}); };
   const u32 most = trial.info.max_axis_threads;
@@ -145,12 +147,12 @@ TN_CASE(.name = "launch.divergence", .rule = "control-flow", .source = "launch.c
 
 TN_CASE(.name = "launch.past_2_31_threads", .rule = "limits-hold", .tier = Tier::full,
         .source = "launch.cpp", .kernels = {"mark_last_threads"}) {
-  expect_last_threads_to_run(trial, (1 << 24) + 1, 128);
+  expect_last_threads_to_run(trial, u64{1} << 31);
 }
 
 TN_CASE(.name = "launch.past_2_32_threads", .rule = "limits-hold", .tier = Tier::full,
         .source = "launch.cpp", .kernels = {"mark_last_threads"}) {
-  expect_last_threads_to_run(trial, (1 << 25) + 1, 128);
+  expect_last_threads_to_run(trial, u64{1} << 32);
 }
 
 TN_CASE(.name = "launch.trap", .rule = "trap", .tier = Tier::full, .source = "launch.cpp",

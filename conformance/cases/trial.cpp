@@ -11,10 +11,12 @@ namespace {
 
 constexpr size_t guard_bytes = 256;
 
-struct GuardedBuffer {
-  Buffer<u8> whole;
-  std::vector<u8> contents;  ///< At the start, guards included.
-  bool writable;
+/// Bytes that nothing may change: a guard, or the elements of an input.
+struct Protected {
+  Buffer<u8> bytes;
+  std::vector<u8> contents;
+  i64 offset;  ///< From the start of the buffer that the case sees.
+  size_t buffer_size;
 };
 
 template <typename T>
@@ -53,7 +55,7 @@ std::string describe(tn_dim3 extents) {
 struct Trial::State {
   LoadedKernels kernels;
   u64 random;
-  std::vector<GuardedBuffer> buffers = {};
+  std::vector<Protected> protections = {};
   bool lost_on_purpose = false;
   std::mutex prints_mutex = {};
   std::string prints = {};
@@ -91,25 +93,31 @@ Trial::~Trial() {
 u64 Trial::random_below(u64 bound) { return state_->next_random() % bound; }
 
 void Trial::randomize(void* bytes, size_t count) {
-  for (size_t done = 0; done < count; done += sizeof(u64)) {
+  auto* next = static_cast<char*>(bytes);
+  for (; count >= sizeof(u64); count -= sizeof(u64), next += sizeof(u64)) {
     const u64 bits = state_->next_random();
-    std::memcpy(static_cast<char*>(bytes) + done, &bits, std::min(sizeof bits, count - done));
+    std::memcpy(next, &bits, sizeof bits);
   }
+  const u64 rest = state_->next_random();
+  std::copy_n(reinterpret_cast<const char*>(&rest), count, next);
 }
 
 Buffer<u8> Trial::guarded(const void* bytes, size_t count, tn_memory_kind kind, bool writable) {
-  std::vector<u8> contents(count + 2 * guard_bytes);
-  randomize(contents.data(), guard_bytes);
-  std::copy_n(static_cast<const u8*>(bytes), count, contents.data() + guard_bytes);
-  randomize(contents.data() + guard_bytes + count, guard_bytes);
-
-  const Buffer<u8> whole{device, contents.size(), kind};
-  if (kind == TN_MEMORY_PINNED) {
-    std::ranges::copy(contents, whole.host_pointer());
-  } else {
-    stream.upload(whole, contents);
-  }
-  state_->buffers.push_back({whole, std::move(contents), writable});
+  const Buffer<u8> whole{device, count + 2 * guard_bytes, kind};
+  const auto write = [&](size_t first, std::span<const u8> contents, bool protect) {
+    const Buffer<u8> part = whole.view(first, contents.size());
+    if (kind == TN_MEMORY_PINNED) {
+      std::ranges::copy(contents, part.host_pointer());
+    } else {
+      stream.upload(part, contents);
+    }
+    if (!protect) return;
+    const auto offset = static_cast<i64>(first - guard_bytes);
+    state_->protections.push_back({part, {contents.begin(), contents.end()}, offset, count});
+  };
+  write(0, random<u8>(guard_bytes), true);
+  write(guard_bytes + count, random<u8>(guard_bytes), true);
+  write(guard_bytes, {static_cast<const u8*>(bytes), count}, !writable);
   return whole.view(guard_bytes, count);
 }
 
@@ -178,18 +186,12 @@ void Trial::finish() {
   if (state_->lost_on_purpose) return;
 
   device.synchronize();
-  for (const GuardedBuffer& buffer : state_->buffers) {
-    const std::vector<u8> now = stream.download(buffer.whole);
-    const size_t size = now.size() - 2 * guard_bytes;
-    const auto require_unchanged = [&](size_t first, size_t count, std::string_view what) {
-      const u8* before = buffer.contents.data() + first;
-      const size_t same = std::mismatch(before, before + count, &now[first]).first - before;
-      require(same == count, "byte {} of a buffer of {} bytes was overwritten, {}",
-              static_cast<i64>(first + same - guard_bytes), size, what);
-    };
-    require_unchanged(0, guard_bytes, "before its start");
-    require_unchanged(guard_bytes + size, guard_bytes, "past its end");
-    if (!buffer.writable) require_unchanged(guard_bytes, size, "though it is only read");
+  for (const auto& [bytes, contents, offset, buffer_size] : state_->protections) {
+    const std::vector<u8> now = stream.download(bytes);
+    if (now == contents) continue;
+    const i64 changed = offset + (std::ranges::mismatch(now, contents).in1 - now.begin());
+    reject(format("byte {} of a buffer of {} bytes was overwritten, {}", changed, buffer_size,
+                  offset == 0 ? "though it is only read" : "which is outside it"));
   }
   const std::string prints = take_prints();
   require(prints.empty(), "\"{}\" was printed, expected nothing", trim(prints.substr(0, 80)));

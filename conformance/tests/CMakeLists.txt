@@ -10,7 +10,7 @@ target_compile_options(tenon_faulty_double PRIVATE -O0)
 set_source_files_properties(faulty_double/plugin.cpp PROPERTIES
   COMPILE_DEFINITIONS TENON_CPU_PLUGIN_PATH="$<TARGET_FILE:tenon_cpu>")
 tenon_embed_sources(tenon_faulty_double faulty_device_headers
-  BASE faulty_double/device FILES wrong_intrinsics.hpp)
+  BASE faulty_double/device FILES miscompilations.hpp wrong_intrinsics.hpp)
 add_dependencies(tenon_faulty_double tenon_cpu)
 
 add_executable(gate_probe gate_probe.cpp)

@@ -7,8 +7,8 @@ using namespace tenon;
 using namespace tenon::conformance;
 
 // In this order, most of them follow padding.
-TN_KERNEL void echo_scalars(i8 a, i64 b, u16 c, f32 d, bool e, i32 f, u8 g, i64* out, i16 h, u64 i,
-                            u32 j) {
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_scalars(i8 a, i64 b, u16 c, f32 d, bool e, i32 f, u8 g,
+                                                i64* out, i16 h, u64 i, u32 j) {
   out[0] = a;
   out[1] = b;
   out[2] = c;
@@ -21,13 +21,13 @@ TN_KERNEL void echo_scalars(i8 a, i64 b, u16 c, f32 d, bool e, i32 f, u8 g, i64*
   out[9] = j;
 }
 
-TN_KERNEL void echo_padded(i32* out, TailPadded padded, i16 last) {
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_padded(i32* out, TailPadded padded, i16 last) {
   out[0] = padded.number;
   out[1] = padded.letter;
   out[2] = last;
 }
 
-TN_KERNEL void echo_short(i16* out, i16 last) { *out = last; }
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_short(i16* out, i16 last) { *out = last; }
 
 /// `Parameter` is some `Words`, or a reference to one. It runs with a thread for each word.
 template <typename Parameter>
@@ -42,7 +42,7 @@ TN_KERNEL void change_argument(WideWords words, u32* out) {
   out[global_idx().x] = words.words[thread_idx().x] - words.words[63 - thread_idx().x];
 }
 
-TN_KERNEL void read_unless_null(const u32* maybe, u32* out) {
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void read_unless_null(const u32* maybe, u32* out) {
   *out = maybe == nullptr ? 7 : *maybe;
 }
 

@@ -115,6 +115,7 @@ TN_KERNEL void keep_private_array(const u32* in, u32* out) {
   const i32 thread = linear_thread_idx();
   u32 own[Words];
   u32 state = block_part(in)[thread];
+#pragma nounroll
   for (u32& word : own) word = state = scramble(state);
   shared[thread] = block_part(in)[thread];
   barrier();

@@ -3,7 +3,7 @@
 
 using namespace tenon;
 
-TN_KERNEL void print_values(i32 narrow, u64 wide, f32 real, u32* after) {
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_values(i32 narrow, u64 wide, f32 real, u32* after) {
   printf("%d %llx %u|%8.3f|%s|%c|100%%\n", narrow, wide, static_cast<u32>(narrow), real, "text",
          'x');
   print("plain", narrow, wide);
@@ -17,7 +17,7 @@ TN_KERNEL void print_lines(i32 label, i32 lines) {
   }
 }
 
-TN_KERNEL void print_and_wait(const u32* released) {
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_and_wait(const u32* released) {
   printf("waiting\n");
   while (released != nullptr && atomic_load(released, Order::acquire, Scope::system) == 0) {
   }

@@ -22,8 +22,6 @@ constexpr Variant variants[] = {
      [](Double& it) {
        it.rows = {{TN_INTRINSIC_UNPACK_E4M3FN, "wrong::unpack_e4m3_without_nan"}};
      }},
-    {"ballot_of_absent_lanes", "warp.ballot",
-     [](Double& it) { it.rows = {{TN_INTRINSIC_BALLOT, "wrong::ballot_of_32"}}; }},
     {"lane_id_is_thread_x", "warp.lanes",
      [](Double& it) { it.rows = {{TN_INTRINSIC_LANE_ID, "wrong::thread_x"}}; }},
     {"grid_dim_z_is_one", "launch.indices",
@@ -36,6 +34,15 @@ constexpr Variant variants[] = {
                   {TN_INTRINSIC_ASYNC_COMMIT, "wrong::nothing"},
                   {TN_INTRINSIC_ASYNC_WAIT, "wrong::nothing"}};
      }},
+    {"barrier_does_nothing", "barrier.shared",
+     [](Double& it) { it.miscompilation = "-DLOSE_BARRIERS"; }},
+    {"shared_is_private", "shared.static", [](Double& it) { it.miscompilation = "-DUNSHARE"; }},
+    {"dynamic_shared_aligned_to_16", "shared.dynamic",
+     [](Double& it) { it.miscompilation = "-DMISALIGN_SHARED"; }},
+    {"atomic_add_gives_new_value", "atomics.u32",
+     [](Double& it) { it.miscompilation = "-DADD_THEN_FETCH"; }},
+    {"atomic_min_always_signed", "atomics.u32",
+     [](Double& it) { it.miscompilation = "-DSIGNED_MIN"; }},
     {"assumes_finite_math", "numbers.f32",
      [](Double& it) {
        it.edit_target = [](tn_target& target) { target.clang_options = finite_math; };

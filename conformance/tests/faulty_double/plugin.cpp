@@ -86,6 +86,13 @@ tn_status describe_target(const char* arch, const tn_target** described) {
     target.headers = faulty_device_headers;
     target.main_header = "wrong_intrinsics.hpp";
   }
+  if (changed.miscompilation != nullptr) {
+    static const char* const options[] = {changed.miscompilation, nullptr};
+    target.clang_options = options;
+    target.intrinsic_count = 0;
+    target.headers = faulty_device_headers;
+    target.main_header = "miscompilations.hpp";
+  }
   if (changed.edit_target != nullptr) changed.edit_target(target);
   return TN_OK;
 }

@@ -36,6 +36,8 @@ struct Double : Tables {
   tn_status (*edit_launch)(Launch&) = nullptr;
   /// Bound in place of the cpu plugin's, to functions in device/wrong_intrinsics.hpp.
   std::vector<tn_intrinsic_row> rows = {};
+  /// The option that turns on one of device/miscompilations.hpp.
+  const char* miscompilation = nullptr;
 };
 
 struct Variant {

@@ -36,7 +36,6 @@ TN_INLINE f32 unpack_e4m3_without_nan(u8 code) {
   return from_bits((code & 0x80U) << 24 | (code & 0x7FU) << 20) * 0x1p120F;
 }
 
-TN_INLINE u64 ballot_of_32(bool predicate) { return predicate ? 0xFFFFFFFF : 0; }
 TN_INLINE i32 thread_x() { return thread_idx().x; }
 TN_INLINE i32 one() { return 1; }
 
