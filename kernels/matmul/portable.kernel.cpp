@@ -70,15 +70,62 @@ class TileFeed {
   T values_[count];
 };
 
-/// The line of the block's tile that is number `i` of a thread's `share`. A thread's lines come in
-/// runs of up to four, which it reads at once, and the runs of the `peers` threads interleave.
-template <int share, int peers>
-TN_INLINE int line_of(int thread, int i) {
-  constexpr int run = share < 4 ? share : 4;
-  return i / run * (run * peers) + thread * run + i % run;
-}
+/// A thread's `share` x `share` sums. Its rows, and its columns, come in runs of up to four that it
+/// reads in one access. The runs of the block's threads interleave, so those reads do not conflict.
+template <typename Sum, int share>
+class ThreadTile {
+ public:
+  template <typename ATile, typename BTile>
+  TN_INLINE void accumulate(const ATile& a, const BTile& b) {
+#pragma unroll 4
+    for (int step = 0; step < depth; ++step) {
+      Run a_runs[runs];
+      Run b_runs[runs];
+#pragma unroll
+      for (int i = 0; i < runs; ++i) {
+        a_runs[i] = Run::template load<alignment>(a.values + step * a.pitch + row(i * run));
+        b_runs[i] = Run::template load<alignment>(b.values + step * b.pitch + column(i * run));
+      }
+#pragma unroll
+      for (int i = 0; i < share; ++i) {
+#pragma unroll
+        for (int j = 0; j < runs; ++j) sums_[i][j] += a_runs[i / run][i % run] * b_runs[j];
+      }
+    }
+  }
 
-/// Each thread sums `share` x `share` elements of `c`. The grid may be of any size.
+  /// `corner` is the first element of the block's tile.
+  template <typename T>
+  TN_INLINE void store(T* corner, const Strides& strides, i64 rows_left, i64 columns_left) const {
+#pragma unroll
+    for (int i = 0; i < share; ++i) {
+      if (row(i) >= rows_left) return;
+#pragma unroll
+      for (int j = 0; j < share; ++j) {
+        if (column(j) >= columns_left) break;
+        corner[row(i) * strides.line + column(j) * strides.along_line] =
+            cast<T>(sums_[i][j / run][j % run]);
+      }
+    }
+  }
+
+ private:
+  static constexpr int run = share < 4 ? share : 4;
+  static constexpr int runs = share / run;
+  static constexpr int alignment = run == 4 ? 16 : sizeof(Sum);
+  using Run = Simd<Sum, run>;
+
+  TN_INLINE static int row(int i) {
+    return (i / run * thread_rows + u32(thread_idx().x) / thread_columns) * run + i % run;
+  }
+  TN_INLINE static int column(int j) {
+    return (j / run * thread_columns + u32(thread_idx().x) % thread_columns) * run + j % run;
+  }
+
+  Run sums_[share][runs] = {};
+};
+
+/// Blocks take tiles of `c` in turn, so the grid may be of any size.
 template <typename T, typename Sum, int share>
 TN_KERNEL TN_LAUNCH_BOUNDS(threads, 1) void multiply(const T* a, const T* b, T* c,
                                                      const Sizes& sizes) {
@@ -88,8 +135,6 @@ TN_KERNEL TN_LAUNCH_BOUNDS(threads, 1) void multiply(const T* a, const T* b, T* 
   TN_SHARED SharedTile<Sum, columns> b_tile;
   static_assert(sizeof a_tile + sizeof b_tile <= 16 * 1024);
 
-  const int thread_row = static_cast<u32>(thread_idx().x) / thread_columns;
-  const int thread_column = static_cast<u32>(thread_idx().x) % thread_columns;
   const i64 tiles_across = ceil_div(sizes.n, i64{columns});
   const i64 tiles_per_matrix = ceil_div(sizes.m, i64{rows}) * tiles_across;
 
@@ -104,41 +149,18 @@ TN_KERNEL TN_LAUNCH_BOUNDS(threads, 1) void multiply(const T* a, const T* b, T* 
     a_feed.fetch(sizes.k);
     b_feed.fetch(sizes.k);
 
-    Sum sums[share][share] = {};
+    ThreadTile<Sum, share> sums;
     for (i64 k_left = sizes.k; k_left > 0; k_left -= depth) {
       a_feed.store(a_tile);
       b_feed.store(b_tile);
       barrier();
       a_feed.fetch(k_left - depth);
       b_feed.fetch(k_left - depth);
-#pragma unroll 4
-      for (int step = 0; step < depth; ++step) {
-        const Sum* a_values = a_tile.values + step * a_tile.pitch;
-        const Sum* b_values = b_tile.values + step * b_tile.pitch;
-#pragma unroll
-        for (int i = 0; i < share; ++i) {
-#pragma unroll
-          for (int j = 0; j < share; ++j) {
-            sums[i][j] += a_values[line_of<share, thread_rows>(thread_row, i)] *
-                          b_values[line_of<share, thread_columns>(thread_column, j)];
-          }
-        }
-      }
+      sums.accumulate(a_tile, b_tile);
       barrier();
     }
-
-    T* const result = c + matrix * sizes.c.batch;
-#pragma unroll
-    for (int i = 0; i < share; ++i) {
-      const i64 row = top + line_of<share, thread_rows>(thread_row, i);
-#pragma unroll
-      for (int j = 0; j < share; ++j) {
-        const i64 column = left + line_of<share, thread_columns>(thread_column, j);
-        if (row < sizes.m && column < sizes.n) {
-          result[row * sizes.c.line + column * sizes.c.along_line] = static_cast<T>(sums[i][j]);
-        }
-      }
-    }
+    sums.store(c + matrix * sizes.c.batch + top * sizes.c.line + left * sizes.c.along_line, sizes.c,
+               sizes.m - top, sizes.n - left);
   }
 }
 

@@ -6,6 +6,15 @@ tenon_add_test(kernels_add SOURCES add_test.cpp LIBRARIES kernels_reference)
 tenon_add_test(kernels_matmul SOURCES matmul_test.cpp LIBRARIES kernels_reference)
 tenon_add_test(kernels_plan SOURCES plan_test.cpp LIBRARIES Tenon::kernels)
 
+# The conformance suite's test double, with the smallest limits that the ABI allows. That suite's
+# own tests certify it.
+set(on_smallest_device TENON_DEVICE=faulty_double TENON_FAULTY_DOUBLE=minimal TENON_GATE=off
+    "TENON_PLUGIN_PATH=${TENON_TEST_DIR}/faulty_double")
+tenon_add_test(kernels_smallest_device SOURCES smallest_device_test.cpp LIBRARIES Tenon::kernels
+  ENVIRONMENT ${on_smallest_device})
+tenon_register_test(kernels_smallest_device_matmul ENVIRONMENT ${on_smallest_device}
+  COMMAND kernels_matmul_test "--test-case=products that span*,more batches*")
+
 add_executable(kernels_c_api_test c_api_test.c)
 set_target_properties(kernels_c_api_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${TENON_TEST_DIR}")
 target_compile_options(kernels_c_api_test PRIVATE -pedantic)
