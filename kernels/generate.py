@@ -12,7 +12,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 WIDTH = 100
-GENERATED = re.compile(r"(Generated from the registry[^\n]*\n).*?(?=^[^\n]*End of the gen)", re.S | re.M)
+GENERATED = re.compile(
+    r"(Generated from the registry[^\n]*\n).*?(?=^[^\n]*End of the gen)", re.S | re.M
+)
 
 Description = dict[str, Any]
 
@@ -52,7 +54,9 @@ def reference_section(operation: Description) -> str:
 def typed_function(operation: Description) -> str:
     name, attributes = operation["name"], operation["attributes"]
     parameters = ["const Stream& stream"]
-    parameters += [f"const TensorView& {x['name']}" for x in operation["inputs"] + operation["outputs"]]
+    parameters += [
+        f"const TensorView& {x['name']}" for x in operation["inputs"] + operation["outputs"]
+    ]
     for attribute in attributes:
         default = f" = {default_of(attribute)}" if default_of(attribute) else ""
         parameters.append(f"const Value& {attribute['name']}{default}")
@@ -89,7 +93,9 @@ def main() -> int:
         body = "".join(f"\n{describe(operation)}\n" for operation in operations)
         new = f"{old[: part.end(1)]}{body}\n{old[part.end() :]}"
         if new != old and options.check:
-            print(f"{name} is out of date: run kernels/generate.py {options.tenon}", file=sys.stderr)
+            print(
+                f"{name} is out of date: run kernels/generate.py {options.tenon}", file=sys.stderr
+            )
             status = 1
         elif new != old:
             (ROOT / name).write_text(new)

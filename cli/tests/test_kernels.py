@@ -149,7 +149,9 @@ class Pack(KernelTest):
     def test_a_package_runs_without_its_source(self):
         devices = self.json("devices --json")["devices"]
         target = next(each["target"] for each in devices if each["id"].startswith(DEVICE))
-        self.tenon(f"pack k.cpp --kernel vector_add<float> --kernel count --target {target} -o k.pack")
+        self.tenon(
+            f"pack k.cpp --kernel vector_add<float> --kernel count --target {target} -o k.pack"
+        )
         (self.folder / "k.cpp").unlink()
         self.tenon("run k.pack " + ADD + ADD_ARGUMENTS)
         self.assert_same(self.load("c")[:5], 2 * self.load("a"))
