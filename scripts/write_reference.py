@@ -29,13 +29,13 @@ PAGES = {
 }
 INTERNAL_HEADERS = {"print_record.hpp"}
 
-TOKEN = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[(){};]""", re.S)
-DIRECTIVE = re.compile(r"^((?:///.*\n)*)#(?:.*\\\n)*.*\n", re.M)
-MACRO_USE = re.compile(r"^ *TN_(?!ENUM|API|INLINE|KERNEL|DTYPES|CAPAB)\w+\(.*\)\n", re.M)
+TOKEN = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[(){};]""", re.DOTALL)
+DIRECTIVE = re.compile(r"^((?:///.*\n)*)#(?:.*\\\n)*.*\n", re.MULTILINE)
+MACRO_USE = re.compile(r"^ *TN_(?!ENUM|API|INLINE|KERNEL|DTYPES|CAPAB)\w+\(.*\)\n", re.MULTILINE)
 LEADING_COMMENTS = re.compile(r"(?:\s*//[^\n]*)*\s*")
 TRAILING_COMMENT = re.compile(r" *///<[^\n]*")
 ACCESS = re.compile(r"\s*(public|private|protected):")
-CLASS = re.compile(r"^(?:typedef )?(class|struct|union) ", re.M)
+CLASS = re.compile(r"^(?:typedef )?(class|struct|union) ", re.MULTILINE)
 
 
 def closing(text: str, start: int) -> int:
@@ -52,7 +52,9 @@ def head_end(text: str, position: int) -> int:
     """The position of the `;` or `{` that ends the declaration's head."""
     start = position
     while token := TOKEN.search(text, position):
-        is_constraint = re.search(r"^\s*concept |requires\s*$", text[start : token.start()], re.M)
+        is_constraint = re.search(
+            r"^\s*concept |requires\s*$", text[start : token.start()], re.MULTILINE
+        )
         if token[0] == "(" or (token[0] == "{" and is_constraint):
             position = closing(text, token.start())
         elif token[0] in (";", "{"):
@@ -73,7 +75,7 @@ def definition_end(text: str, position: int) -> int:
 
 
 def without_definition(head: str) -> str:
-    head = re.sub(r"(?<=\))\s+: \w.*$", "", head.rstrip(), flags=re.S)
+    head = re.sub(r"(?<=\))\s+: \w.*$", "", head.rstrip(), flags=re.DOTALL)
     return re.sub(r"\s*=\s*(?:\[&?\])?$", "", head)
 
 
@@ -100,7 +102,7 @@ def synopsis(text: str, indent: str = "", is_public: bool = True) -> Iterator[st
         position = definition_end(text, stop)
         remark = TRAILING_COMMENT.match(text, position)
         if is_public and not head.startswith(("static_assert", "using namespace")):
-            comments = [line.strip() for line in re.findall(r"^ *///.*", gap[0], re.M)]
+            comments = [line.strip() for line in re.findall(r"^ *///.*", gap[0], re.MULTILINE)]
             yield from [""] if comments or "\n\n" in gap[0] else []
             yield from (indent + line for line in comments)
             yield indent + declaration(text, head, stop, position, indent) + (remark or [""])[0]
@@ -137,7 +139,7 @@ def describe(header: Path, name: str) -> str:
     code = "\n\n".join([*macros, code.strip()])
     if not code.strip():
         return ""
-    prose = re.sub(r"^/// ?", "", intro[1], flags=re.M)
+    prose = re.sub(r"^/// ?", "", intro[1], flags=re.MULTILINE)
     return f"## {name}\n\n{prose}\n```cpp\n{code.strip()}\n```\n"
 
 
