@@ -76,10 +76,6 @@ Api make_api() {
   api.function_attribute.function = [](int* value, int which, Function) {
     return give(value, which == function_max_block_threads ? 1024 : 0);
   };
-  api.linker_complete.function = [](Linker, void** cubin, std::size_t* size) {
-    *cubin = &anything;
-    return give(size, 1);
-  };
 
   api.context_current.function = [](Context* context) { return give(context, current); };
   api.context_push.function = [](Context context) { return give(&current, context); };

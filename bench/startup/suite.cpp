@@ -54,7 +54,7 @@ class Application {
   Probe run(std::vector<std::string> words) const {
     words.insert(words.begin(), {helper_path("startup_probe"), device_});
     std::vector<std::string> environment{"TENON_CACHE_DIR=" + cache_.path(),
-                                         "CUDA_CACHE_DISABLE=1"};
+                                         "CUDA_CACHE_PATH=" + cache_ / "driver"};
     if (idle_) environment.push_back(with_idle_driver());
     const std::string output = run_child(words, environment);
     const std::vector<std::string_view> fields = split(trim(output), ' ');

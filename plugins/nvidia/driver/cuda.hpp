@@ -16,7 +16,6 @@ using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
-using Linker = struct OpaqueLinker*;
 
 /// X(name, value, the vendor's name)
 // clang-format off
@@ -99,10 +98,7 @@ using Linker = struct OpaqueLinker*;
   X(event_untimed, 2, CU_EVENT_DISABLE_TIMING) \
   X(jit_error_log, 5, CU_JIT_ERROR_LOG_BUFFER) \
   X(jit_error_log_bytes, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) \
-  X(jit_target, 9, CU_JIT_TARGET) \
   X(jit_line_tables, 13, CU_JIT_GENERATE_LINE_INFO) \
-  X(jit_input_ptx, 1, CU_JIT_INPUT_PTX) \
-  X(jit_target_specific, 0x10000, CU_COMPUTE_ACCELERATED_TARGET_BASE) \
   X(launch_cluster_shape, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) \
   X(launch_starts_early, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) \
   X(tensor_map_u8, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8) \
@@ -203,11 +199,6 @@ using Lookup = Result(const char* name, void** function, int version, std::uint6
   X(fill_8, cuMemsetD8Async, 3020, Address, std::uint8_t, std::size_t, Stream) \
   X(fill_16, cuMemsetD16Async, 3020, Address, std::uint16_t, std::size_t, Stream) \
   X(fill_32, cuMemsetD32Async, 3020, Address, std::uint32_t, std::size_t, Stream) \
-  X(linker_create, cuLinkCreate, 6050, unsigned, int*, void**, Linker*) \
-  X(linker_add, cuLinkAddData, 6050, Linker, int, void*, std::size_t, const char*, unsigned, \
-    int*, void**) \
-  X(linker_complete, cuLinkComplete, 5050, Linker, void**, std::size_t*) \
-  X(linker_destroy, cuLinkDestroy, 5050, Linker) \
   X(module_load, cuModuleLoadDataEx, 2010, Module*, const void*, unsigned, int*, void**) \
   X(module_unload, cuModuleUnload, 2000, Module) \
   X(module_function, cuModuleGetFunction, 2000, Function*, Module, const char*) \

@@ -1,57 +1,29 @@
 #include "driver/kernel.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <string_view>
-#include <vector>
 
 #include <tenon/plugin.hpp>
 
 namespace tenon::nvidia {
 namespace {
 
-bool mentions(const tn_binary& ptx, std::string_view text) {
-  return std::string_view{static_cast<const char*>(ptx.bytes), ptx.count}.find(text) !=
-         std::string_view::npos;
+/// Has the driver compile `ptx` as a whole program, or fetch the result from its own disk cache.
+///
+/// The plugin has no `finalize`, because only the driver's linker hands back machine code, and that
+/// compiles relocatably: it ignores `setmaxnreg` and the alignment of dynamic shared memory, and
+/// CUDA 13.0 miscompiles the splitting of a uniform register into halves there.
+void load_module(Resource<cuda::Module>& module, std::string_view ptx) {
+  char log[4096] = {};
+  const std::uintptr_t has_lines = ptx.find("\t.loc\t") != std::string_view::npos;
+  int options[] = {cuda::jit_error_log, cuda::jit_error_log_bytes, cuda::jit_line_tables};
+  void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1),
+                    reinterpret_cast<void*>(has_lines)};
+  const cuda::Result result = module.device().attempt(api.module_load, module.out(), ptx.data(),
+                                                      std::size(options), options, values);
+  check(result, api.module_load.name, log);
 }
-
-/// The linker compiles relocatable code. There the assembler ignores `setmaxnreg` and spills
-/// instead, and dynamic shared memory follows the static at a multiple of 16, whatever it asks for.
-bool survives_linking(const tn_binary& ptx) {
-  const bool has_both_kinds_of_shared = ptx.shared_bytes != 0 && mentions(ptx, ".extern .shared");
-  return !has_both_kinds_of_shared && !mentions(ptx, "setmaxnreg");
-}
-
-/// Options for the driver's compiler, which writes to them for as long as it runs.
-class JitOptions {
- public:
-  explicit JitOptions(const tn_binary& binary) {
-    add(cuda::jit_error_log, reinterpret_cast<std::uintptr_t>(log_));
-    add(cuda::jit_error_log_bytes, sizeof log_ - 1);
-    if (binary.finalized == 0 && mentions(binary, "\t.loc\t")) add(cuda::jit_line_tables, 1);
-  }
-  JitOptions(const JitOptions&) = delete;
-  JitOptions& operator=(const JitOptions&) = delete;
-
-  void add(int name, std::uintptr_t value) {
-    names_.push_back(name);
-    values_.push_back(reinterpret_cast<void*>(value));
-  }
-
-  unsigned count() const { return names_.size(); }
-  int* names() { return names_.data(); }
-  void** values() { return values_.data(); }
-
-  /// As `Device::call`, with the compiler's log in the error.
-  template <typename Entry, typename... Arguments>
-  void call(const Device& device, const Entry& entry, Arguments... arguments) {
-    check(device.attempt(entry, arguments...), entry.name, log_);
-  }
-
- private:
-  std::vector<int> names_;
-  std::vector<void*> values_;
-  char log_[4096] = {};
-};
 
 cuda::LaunchAttribute cluster_attribute(const tn_dim3& cluster) {
   return {cuda::launch_cluster_shape,
@@ -69,32 +41,9 @@ cuda::LaunchConfig configure(const tn_launch_shape& shape, cuda::LaunchAttribute
 
 }  // namespace
 
-// The linker is the only part of the driver that hands back what it has compiled.
-void finalize(const Device& device, const tn_binary& binary, const tn_sink& result) {
-  if (!survives_linking(binary)) {
-    throw Error{TN_ERROR_UNSUPPORTED, "the driver's linker would spoil this kernel"};
-  }
-  JitOptions options{binary};
-  // Left to itself, the linker aims at the portable form of the chip, which has no wgmma.
-  if (const Architecture& architecture = *device.gpu().architecture(); architecture.specific) {
-    options.add(cuda::jit_target, cuda::jit_target_specific + architecture.chip.sm);
-  }
-  Resource<cuda::Linker> linker{device, api.linker_destroy};
-  options.call(device, api.linker_create, options.count(), options.names(), options.values(),
-               linker.out());
-  options.call(device, api.linker_add, linker.get(), cuda::jit_input_ptx,
-               const_cast<void*>(binary.bytes), binary.count + 1, binary.name, 0, nullptr, nullptr);
-  void* cubin = nullptr;
-  std::size_t size = 0;
-  options.call(device, api.linker_complete, linker.get(), &cubin, &size);
-  result.write(result.context, cubin, size);
-}
-
 Kernel::Kernel(const Device& device, const tn_binary& binary, tn_kernel_resources& resources)
     : module_{device, api.module_unload} {
-  JitOptions options{binary};
-  options.call(device, api.module_load, module_.out(), binary.bytes, options.count(),
-               options.names(), options.values());
+  load_module(module_, {static_cast<const char*>(binary.bytes), binary.count});
   device.call(api.module_function, &function_, module_.get(), binary.entry);
 
   // A block gets over 48 KB only if its function has opted in. Doing so here spares each launch the

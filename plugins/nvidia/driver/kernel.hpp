@@ -1,5 +1,5 @@
 /// \file
-/// From PTX to a cubin, from that to a kernel, and its launch.
+/// From PTX to a kernel, and its launch.
 #pragma once
 
 #include <cstdint>
@@ -13,12 +13,9 @@ namespace tenon::nvidia {
 /// The most that every chip with clusters allows without an opt-in.
 inline constexpr std::uint32_t max_cluster_blocks = 8;
 
-/// Has the driver compile PTX, and writes the cubin to `result`.
-void finalize(const Device& device, const tn_binary& binary, const tn_sink& result);
-
 class Kernel {
  public:
-  /// Loads PTX or a cubin, and replaces `resources` with the driver's figures.
+  /// Loads PTX, and replaces `resources` with the driver's figures.
   Kernel(const Device& device, const tn_binary& binary, tn_kernel_resources& resources);
 
   cuda::Function function() const { return function_; }

@@ -85,7 +85,6 @@ constexpr tn_launch_table launch_table{
     .wait_event = slot<&wait_event>,
     .query_event = slot<&query_event>,
     .synchronize_event = slot<&synchronize_event>,
-    .finalize = slot<&finalize>,
     .elapsed_time = slot<&elapsed_seconds>,
     .import_stream = slot<&import_stream>,
     .export_stream = slot<&Stream::get>,

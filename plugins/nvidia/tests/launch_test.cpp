@@ -4,7 +4,6 @@
 
 #include <tenon/plugin.h>
 
-#include "core/platform/system.hpp"
 #include "tests/on_double.hpp"
 
 namespace tenon::nvidia {
@@ -41,11 +40,6 @@ struct Loaded : OnDouble {
     return value;
   }
 };
-
-/// A kernel `k` whose PTX no cache has seen.
-std::string fresh_source() {
-  return "TN_KERNEL void k(const char** out) { *out = \"" + platform::unique_name() + "\"; }";
-}
 
 TEST_CASE_FIXTURE(Loaded, "a launch is one block of arguments that fills the entry's parameter") {
   const Buffer<i16> out{stream.device(), 1};
@@ -126,31 +120,19 @@ TEST_CASE_FIXTURE(Loaded, "a refused launch leaves the stream usable") {
   stream.synchronize();
 }
 
-TEST_CASE_FIXTURE(OnDouble, "the driver compiles a kernel once, for its cubin is cached") {
-  const std::string text = fresh_source();
-  for (int load = 1; load <= 2; ++load) {
-    Module{select(hopper), text}.kernel("k");
-    CHECK(driver.calls["cuModuleLoadDataEx"] == load);
-    CHECK(driver.compilations == 1);
+TEST_CASE_FIXTURE(OnDouble, "the driver keeps line tables for a source that asks for them") {
+  for (const bool wanted : {false, true}) {
+    Module{select(hopper), Source{.text = source, .line_tables = wanted}}.kernel("store");
+    CHECK(driver.last_module.line_tables == wanted);
   }
-}
-
-TEST_CASE_FIXTURE(OnDouble, "a kernel that linking would spoil is loaded as PTX") {
-  for (const std::string body : {R"(asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");)",
-                                 "TN_SHARED int one; out[0] = &one; "
-                                 "out[1] = tenon::dynamic_shared<int>();"}) {
-    Module{select(hopper), "TN_KERNEL void k(int** out) {" + body + "}"}.kernel("k");
-  }
-  CHECK(driver.compilations == 2);
-  CHECK(!driver.calls.contains("cuLinkCreate"));
 }
 
 TEST_CASE_FIXTURE(OnDouble, "a package's PTX is used on the chips that can run it") {
   const auto uses_package = [&](const std::string& arch, Ordinal ordinal) {
-    const std::string package = pack({fresh_source()}, {"k"}, {"nvidia:" + arch});
-    Module::open_package(select(ordinal), package).kernel("k");
+    const std::string package = pack({source}, {"store"}, {"nvidia:" + arch});
+    Module::open_package(select(ordinal), package).kernel("store");
     // A kernel that is compiled from the package's source has the driver's newest PTX version.
-    return driver.last_ptx_version == 80;
+    return driver.last_module.ptx.find(".version 8.0") != std::string::npos;
   };
   CHECK(uses_package("sm_80", hopper));
   CHECK(uses_package("sm_90a", hopper));
@@ -159,15 +141,15 @@ TEST_CASE_FIXTURE(OnDouble, "a package's PTX is used on the chips that can run i
 }
 
 TEST_CASE_FIXTURE(OnDouble, "a load that fails at any step leaves nothing behind") {
-  const Module module{select(hopper), fresh_source()};
-  driver.failures["cuLinkAddData"] = cuda::error_invalid_ptx;
-  CHECK_FAILS(module.kernel("k"), TN_ERROR_COMPILATION, "line 7: the double's log");
-  for (const char* step : {"cuLinkCreate", "cuLinkComplete", "cuModuleLoadDataEx",
-                           "cuModuleGetFunction", "cuFuncGetAttribute", "cuFuncSetAttribute"}) {
+  const Module module{select(hopper), source};
+  driver.compiler_error = "line 7: the double's log";
+  CHECK_FAILS(module.kernel("store"), TN_ERROR_COMPILATION, "line 7: the double's log");
+  for (const char* step :
+       {"cuModuleLoadDataEx", "cuModuleGetFunction", "cuFuncGetAttribute", "cuFuncSetAttribute"}) {
     driver.failures[step] = cuda::error_out_of_memory;
-    CHECK_FAILS(module.kernel("k"), TN_ERROR_OUT_OF_MEMORY, step);
+    CHECK_FAILS(module.kernel("store"), TN_ERROR_OUT_OF_MEMORY, step);
   }
-  CHECK(module.kernel("k").name() == "k");
+  CHECK(module.kernel("store").name() == "store");
 }
 
 }  // namespace

@@ -39,10 +39,7 @@ bool in_own_process(const std::string& environment) {
   return false;
 }
 
-OnDouble::OnDouble() {
-  driver.calls.clear();
-  driver.compilations = 0;
-}
+OnDouble::OnDouble() { driver.calls.clear(); }
 
 OnDouble::~OnDouble() {
   CHECK(join(driver.violations, "; ") == "");

@@ -21,6 +21,11 @@ struct Model {
   std::size_t memory_bytes = std::size_t{256} << 20;
 };
 
+struct ModuleRequest {
+  std::string ptx;
+  bool line_tables;
+};
+
 struct Launch {
   std::array<unsigned, 3> grid, block, cluster;
   unsigned shared_bytes;
@@ -44,13 +49,13 @@ struct Control {
   std::string missing_function;
   /// Each is returned once, by the next call of that function, which does nothing else.
   std::map<std::string, cuda::Result> failures;
+  std::string compiler_error;  ///< If not empty, the log with which the next module is refused.
 
   // What it saw.
   std::map<std::string, int> calls;
-  int compilations = 0;  ///< Of PTX, by the linker or by the loader.
   std::vector<std::string> violations;
   std::map<std::string, int> live;  ///< Objects by kind. A kind with none is absent.
-  int last_ptx_version = 0;
+  ModuleRequest last_module;
   Launch last_launch;
   TensorMapRequest last_tensor_map;
 

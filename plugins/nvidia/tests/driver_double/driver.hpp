@@ -33,14 +33,12 @@ class Driver {
 #undef TN_DECLARE_MEMBER
 
  private:
-  /// A stream, an event, a linker or a module. A function has its module's handle.
+  /// A stream, an event or a module. A function has its module's handle.
   struct Object {
     std::string kind;
     cuda::Device gpu;
     bool timed = false;
     bool recorded = false;
-    std::uintptr_t jit_target = 0;
-    std::string cubin;
     Ptx ptx;
     int max_dynamic_shared_bytes = 0;
   };

@@ -1,14 +1,13 @@
 /// \file
-/// The double's compiler and launches. Its "cubin" is the PTX behind a mark.
+/// The double's modules and launches.
 #include <cstdio>
-#include <cstring>
+#include <utility>
 
 #include "tests/driver_double/driver.hpp"
 
 namespace tenon::nvidia::driver_double {
 namespace {
 
-constexpr std::string_view cubin_mark = "\177ELF of a test double\n";
 constexpr int default_shared_bytes = 48 * 1024;
 
 void* option(int wanted, unsigned count, const int* names, void** values) {
@@ -40,46 +39,21 @@ void Driver::check_ptx(const Ptx& ptx) {
           "the entry must take one block of at most 4 KB", cuda::error_invalid_ptx);
 }
 
-void Driver::linker_create(unsigned count, int* names, void** values, cuda::Linker* linker) {
-  auto* const log = static_cast<char*>(option(cuda::jit_error_log, count, names, values));
-  void* const log_bytes = option(cuda::jit_error_log_bytes, count, names, values);
-  if (log != nullptr && control.failures.contains("cuLinkAddData")) {
-    std::snprintf(log, reinterpret_cast<std::size_t>(log_bytes), "line 7: the double's log");
+void Driver::module_load(cuda::Module* module, const void* image, unsigned count, int* names,
+                         void** values) {
+  if (!control.compiler_error.empty()) {
+    auto* const log = static_cast<char*>(option(cuda::jit_error_log, count, names, values));
+    void* const log_bytes = option(cuda::jit_error_log_bytes, count, names, values);
+    std::snprintf(log, reinterpret_cast<std::size_t>(log_bytes), "%s",
+                  std::exchange(control.compiler_error, {}).c_str());
+    throw Refusal{cuda::error_invalid_ptx};
   }
-  create("linker", linker).jit_target =
-      reinterpret_cast<std::uintptr_t>(option(cuda::jit_target, count, names, values));
-}
-
-void Driver::linker_add(cuda::Linker handle, int kind, void* data, std::size_t size,
-                        const char* /*name*/, unsigned /*count*/, int* /*names*/,
-                        void** /*values*/) {
-  Object& linker = find("linker", handle);
-  const std::string_view text{static_cast<const char*>(data), size};
-  require(kind == cuda::jit_input_ptx && text.find('\0') == size - 1, "PTX must end in one NUL");
-  const Ptx ptx = read_ptx(text);
-  check_ptx(ptx);
-  require(!ptx.specific || linker.jit_target - ptx.sm == cuda::jit_target_specific,
-          "the linker must aim at the PTX's own chip", cuda::error_invalid_ptx);
-  ++control.compilations;
-  linker.cubin.append(cubin_mark).append(text);
-}
-
-void Driver::linker_complete(cuda::Linker handle, void** cubin, std::size_t* size) {
-  Object& linker = find("linker", handle);
-  *cubin = linker.cubin.data();
-  *size = linker.cubin.size();
-}
-
-void Driver::linker_destroy(cuda::Linker linker) { destroy("linker", linker); }
-
-void Driver::module_load(cuda::Module* module, const void* image, unsigned /*count*/,
-                         int* /*names*/, void** /*values*/) {
   const std::string_view text = static_cast<const char*>(image);
-  if (!text.starts_with(cubin_mark)) ++control.compilations;
+  control.last_module = {std::string{text},
+                         option(cuda::jit_line_tables, count, names, values) != nullptr};
   const Ptx ptx = read_ptx(text);
   check_ptx(ptx);
   Object& loaded = create("module", module);
-  control.last_ptx_version = ptx.version;
   loaded.ptx = ptx;
   loaded.max_dynamic_shared_bytes = default_shared_bytes - ptx.shared_bytes;
 }
