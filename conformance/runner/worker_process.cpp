@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 
 #include "core/support/installation.hpp"
 #include "core/support/text.hpp"
@@ -46,12 +45,6 @@ std::optional<Message> WorkerProcess::receive(double seconds) {
   hung_for_ = seconds;
   process_.kill();
   return std::nullopt;
-}
-
-bool WorkerProcess::was_interrupted() const {
-  // A system that runs out of memory sends SIGKILL.
-  constexpr int from_outside[] = {SIGKILL, SIGTERM, SIGINT, SIGQUIT, SIGHUP};
-  return std::ranges::count(from_outside, exit_.signal) > 0;
 }
 
 std::string WorkerProcess::describe_end() const {

@@ -21,8 +21,7 @@ class WorkerProcess {
 
   // These three tell why `receive` gave nothing.
   bool exited_in_good_order() const { return !hung_for_ && exit_.succeeded(); }
-  /// Whether the user or the system ended it, which says nothing of the device.
-  bool was_interrupted() const;
+  bool was_interrupted() const { return exit_.was_interrupted(); }
   /// `was killed by signal 11 (Segmentation fault)`, and the end of its standard error.
   std::string describe_end() const;
 

@@ -200,6 +200,13 @@ class IncompleteRuns(Sandbox):
         self.assert_incomplete(report, "the compiler cannot run")
         self.assertIn("memory.fill", names_with(report, "pass"))
 
+    def test_a_compiler_that_is_killed(self):
+        program = self.install_without("tenon-compile")
+        compiler = program.with_name("tenon-compile")
+        compiler.write_text("#!/bin/sh\nkill -KILL $$\n")
+        compiler.chmod(0o755)
+        self.assert_incomplete(self.conform("unchanged", program=program), "signal 9")
+
     def test_no_worker(self):
         report = self.conform(
             "unchanged", program=self.install_without("tenon-conform-worker")

@@ -85,6 +85,12 @@ bool drain(const pollfd& polled, Descriptor& channel, std::string& text) {
 
 }  // namespace
 
+bool Exit::was_interrupted() const {
+  // A system that runs out of memory sends SIGKILL.
+  constexpr int from_outside[] = {SIGKILL, SIGTERM, SIGINT, SIGQUIT, SIGHUP};
+  return std::ranges::count(from_outside, signal) > 0;
+}
+
 std::string Exit::describe() const {
   if (signal != 0) return format("was killed by signal {} ({})", signal, strsignal(signal));
   return format("exited with status {}", code);

@@ -21,6 +21,8 @@ struct Exit {
   int signal = 0;  ///< The one that killed it.
 
   bool succeeded() const { return code == 0 && signal == 0; }
+  /// Whether the user or the system ended it, which says nothing of what it was doing.
+  bool was_interrupted() const;
   /// `exited with status 3`, `was killed by signal 11 (Segmentation fault)`.
   std::string describe() const;
 };

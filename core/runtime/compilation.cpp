@@ -70,6 +70,9 @@ protocol::Response ask_compiler(const protocol::Request& request) {
          compile_limit_seconds);
   }
   if (outcome.exit.code == loader_failure) fail_without_compiler(request, outcome.errors);
+  if (outcome.exit.was_interrupted()) {
+    fail(TN_ERROR_SYSTEM, "{}: the compiler {}", file, outcome.exit.describe());
+  }
   if (!outcome.exit.succeeded() || outcome.output.empty()) {
     fail(TN_ERROR_COMPILATION, "{}: the compiler {}\n{}", file, outcome.exit.describe(),
          trim(outcome.errors));
