@@ -72,8 +72,11 @@ TN_CASE(.name = "shared.static", .rule = "shared-memory", .source = "blocks.cpp"
         .kernels = {"reverse_through_static"}) {
   const auto in = trial.random<u64>(96 * many_blocks(trial));
   const auto out = trial.output<u64>(in.size());
+  const auto misalignment = trial.output<u32>(many_blocks(trial));
   trial.launch("reverse_through_static", {.grid = many_blocks(trial), .block = 96}, trial.input(in),
-               out);
+               out, misalignment);
+  trial.expect_each(misalignment, "an aligned variable's address modulo 128 in block",
+                    [](size_t) { return 0; });
   trial.expect_each(out, by_block(96),
                     [&](size_t index) { return in[opposite(index, 96)] + index / 96; });
 }
@@ -181,6 +184,14 @@ TN_CASES() {
              .source = "blocks.cpp",
              .kernels = {"copy_asynchronously<4>"}},
             copies_land_by_their_wait);
+}
+
+TN_CASE(.name = "shared.async_tensor", .rule = "async-copy", .source = "blocks.cpp",
+        .kernels = {"copy_tensor_asynchronously"}) {
+  const auto in = trial.random<u32>(4 * 64);
+  const auto out = trial.output<u32>(in.size());
+  trial.launch("copy_tensor_asynchronously", {.block = 64}, trial.input(in), out);
+  trial.expect_each(out, "word", [&](size_t word) { return in[opposite(word, in.size())]; });
 }
 
 TN_CASE(.name = "shared.async_copy_claim", .rule = "async-copy", .needs = TN_CAN(ASYNC_COPY)) {

@@ -1,7 +1,7 @@
 /// \file
 /// Calls <tenon/conformance.h> as an application would, and prints a line for each outcome:
 ///
-///     gate_probe DEVICE state|check|certify...
+///     gate_probe DEVICE state|check|certify|pause...
 #include <cstdio>
 #include <string_view>
 
@@ -17,6 +17,12 @@ tn_status perform(std::string_view action, tn_device device) {
   if (action == "certify") {
     const tn_progress progress{show_progress, nullptr};
     return tn_conformance_certify(device, &progress);
+  }
+  if (action == "pause") {
+    std::puts("paused");
+    std::fflush(stdout);
+    std::getchar();
+    return TN_OK;
   }
   if (action == "check") {
     tn_capabilities usable = 0;

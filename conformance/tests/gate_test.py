@@ -99,7 +99,7 @@ class Certificates(Sandbox):
         self.assertTrue(first.stdout.endswith(second.stdout))
         self.assertTrue(second.stdout.endswith("state failed\n"))
 
-    def test_it_is_tied_to_the_plugin_file_and_the_driver(self):
+    def test_it_is_tied_to_the_plugin_file_the_driver_and_the_target(self):
         copy = shutil.copy(DOUBLE_FILE, self.folder)
         self.conform("unchanged")
 
@@ -110,9 +110,20 @@ class Certificates(Sandbox):
 
         self.assertEqual(state(), "state passed\n")
         self.assertEqual(state("talkative"), "state none\n")
+        self.assertEqual(state("retuned"), "state none\n")
         with open(copy, "ab") as plugin:
             plugin.write(b"\0")
         self.assertEqual(state(), "state none\n")
+
+    def test_a_plugin_replaced_since_it_was_loaded_is_not_certified(self):
+        copy = shutil.copy(DOUBLE_FILE, self.folder)
+        command = (PROBE, DOUBLE, "pause", "check")
+        with self.start("unchanged", *command, TENON_PLUGIN_PATH=str(self.folder)) as process:
+            self.assertEqual(process.stdout.readline(), "paused\n")
+            with open(copy, "ab") as plugin:
+                plugin.write(b"\0")
+            self.assertIn("has changed since this process loaded", process.communicate("\n")[0])
+        self.assertEqual(self.certificates(), [])
 
     def test_a_damaged_certificate_is_earned_again(self):
         self.probe(BROKEN, "certify")

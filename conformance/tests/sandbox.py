@@ -50,6 +50,7 @@ class Sandbox(unittest.TestCase):
         return subprocess.Popen(
             command,
             env={**self.environment, "TENON_FAULTY_DOUBLE": variant, **settings},
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",

@@ -12,21 +12,28 @@ TN_INLINE T* block_part(T* array) {
   return array + i64{block_idx().x} * block_threads();
 }
 
+/// A compiler knows the promised alignment, and would answer from that if it saw the address.
+TN_INLINE u32 misalignment_of(const void* pointer) {
+  const volatile u64 address = reinterpret_cast<u64>(pointer);
+  return static_cast<u32>(address % 128);
+}
+
 /// Passes a value to the opposite thread of 96, in pieces, through variables of three widths.
-TN_KERNEL void reverse_through_static(const u64* in, u64* out) {
+TN_KERNEL void reverse_through_static(const u64* in, u64* out, u32* misalignment) {
   TN_SHARED u8 bytes[97];
-  TN_SHARED u64 longs[96];
+  alignas(128) TN_SHARED u64 longs[96][20];  // Most of the 16 KiB that every device has.
   TN_SHARED u16 shorts[97];
   TN_SHARED u32 single;
   const i32 thread = thread_idx().x;
   const u64 value = block_part(in)[thread];
   bytes[thread] = static_cast<u8>(value);
   shorts[thread] = static_cast<u16>(value >> 8);
-  longs[thread] = value >> 24 << 24;
+  longs[thread][19] = value >> 24 << 24;
+  if (thread == 0) misalignment[block_idx().x] = misalignment_of(longs);
   if (thread == 5) single = static_cast<u32>(block_idx().x);
   barrier();
   const i32 other = 95 - thread;
-  block_part(out)[thread] = (longs[other] | u64{shorts[other]} << 8 | bytes[other]) + single;
+  block_part(out)[thread] = (longs[other][19] | u64{shorts[other]} << 8 | bytes[other]) + single;
 }
 
 /// Fills `words` of dynamic shared memory beside 12 static bytes, and reads them back reversed.
@@ -40,9 +47,7 @@ TN_KERNEL void reverse_through_dynamic(const u32* in, u32* out, i32 words, u32* 
   for (i32 i = thread_idx().x; i < words; i += block_dim().x) {
     out[start + i] = shared[words - 1 - i] + beside[i % 3];
   }
-  // A compiler knows the promised alignment, and would answer from that.
-  const volatile u64 address = reinterpret_cast<u64>(shared);
-  if (thread_idx().x == 0) misalignment[block_idx().x] = static_cast<u32>(address % 128);
+  if (thread_idx().x == 0) misalignment[block_idx().x] = misalignment_of(shared);
 }
 
 /// The same through nothing but dynamic shared memory, so that it can take all there is.
@@ -140,4 +145,16 @@ TN_KERNEL void copy_asynchronously(const u32* in, const i32* lengths, u32* out) 
     const i32 piece = group * threads + threads - 1 - thread_idx().x;
     for (i32 word = 4 * piece; word < 4 * piece + 4; ++word) out[word] = shared[word];
   }
+}
+
+/// The device library's own way, which takes the rows or their fallback.
+TN_KERNEL void copy_tensor_asynchronously(const u32* in, u32* out) {
+  alignas(16) TN_SHARED u32 shared[256];
+  const i32 first = 4 * thread_idx().x;
+  async_copy(Tensor{shared + first, row_major(4_c)}.vectorize<4>(),
+             Tensor{in + first, row_major(4_c)}.vectorize<4>());
+  async_commit();
+  async_wait<0>();
+  barrier();
+  for (i32 word = first; word < first + 4; ++word) out[word] = shared[255 - word];
 }

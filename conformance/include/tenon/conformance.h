@@ -11,6 +11,7 @@
 #include <tenon/tenon.h>
 
 /// `report` is called on the caller's thread as each case ends; `done` of `total` have then ended.
+/// It must not call the functions below.
 typedef struct tn_progress {
   void (*report)(void* context, const char* case_name, size_t done, size_t total);
   void* context;

@@ -38,6 +38,12 @@ void make_minimal(Double& it) {
   };
 }
 
+/// Differs from `unchanged` in nothing but one field of its target.
+void retune(Double& it) {
+  it.edit_info = [](tn_device_info& info) { plugin::assign(info.driver_version, "unchanged"); };
+  it.edit_target = [](tn_target& target) { target.simd_registers /= 2; };
+}
+
 constexpr const char* hostile_text = "<script>alert(\"x\")</script>]]>&\x1b[2J\xff\xc3\xa9";
 
 void use_hostile_strings(Double& it) {
@@ -51,6 +57,7 @@ void use_hostile_strings(Double& it) {
 
 constexpr Variant variants[] = {
     {"unchanged", "", [](Double&) {}},
+    {"retuned", "", retune},
     {"minimal", "", make_minimal},
     {"hostile_strings", "", use_hostile_strings},
     {"talkative", "",
