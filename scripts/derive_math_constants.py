@@ -14,7 +14,7 @@ from mpmath import mp, mpf
 
 HEADER = Path(__file__).parents[1] / "core/device/tenon/device/math/constants.hpp"
 NODES = 96
-TWO_OVER_PI_WORDS = 21
+TWO_OVER_PI_WORDS = 19  # What the largest f64 reaches.
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ TN_KERNEL void operations(T* out, const T* in) {
   append(a / b);
   append(fma(a, 2, b));
   append(select(a < b, -a, abs(b)));
-  append(select((a >= 2 && b != 1) || !(a > b), V(1), 2));
+  append(select((a >= 2 && b != 1 && in[0] != 0) || (in[0] == 0 || !(a > b)), V(1), 2));
   append(clamp(min(a, b), 1, max(b, 2)));
   append(V::iota(1));
   append(a.reversed());

@@ -244,15 +244,22 @@ class alignas(detail::simd_alignment<T, N>) Simd {
   TN_INLINE constexpr Simd operator-() const { return detail::negate(*this); }
   TN_INLINE constexpr Simd operator~() const { return *this ^ Simd(-1); }
   TN_INLINE constexpr Mask<N> operator!() const { return cast<bool>() ^ Mask<N>(true); }
-  /// Where both are not zero. Both operands are always evaluated.
-  TN_INLINE friend constexpr Mask<N> operator&&(const Simd& a, const Simd& b) {
-    return a.cast<bool>() & b.cast<bool>();
-  }
-  /// Where either is not zero. Both operands are always evaluated.
-  TN_INLINE friend constexpr Mask<N> operator||(const Simd& a, const Simd& b) {
-    return a.cast<bool>() | b.cast<bool>();
-  }
 
+// The forms that take a number outrank the built-in operator, which `operator bool` brings in.
+#define TN_SIMD_LOGICAL(op, bitwise)                                             \
+  TN_INLINE friend constexpr Mask<N> operator op(const Simd& a, const Simd& b) { \
+    return a.cast<bool>() bitwise b.cast<bool>();                                \
+  }                                                                              \
+  template <typename U>                                                          \
+    requires is_number<U>                                                        \
+  TN_INLINE friend constexpr Mask<N> operator op(const Simd& a, U b) {           \
+    return a.cast<bool>() bitwise Mask<N>(static_cast<bool>(b));                 \
+  }                                                                              \
+  template <typename U>                                                          \
+    requires is_number<U>                                                        \
+  TN_INLINE friend constexpr Mask<N> operator op(U a, const Simd& b) {           \
+    return b op a;                                                               \
+  }
 #define TN_SIMD_MISMATCH(op, Result)                                            \
   template <typename U, int M>                                                  \
     requires(!std::is_same_v<Simd<U, M>, Simd>)                                 \
@@ -308,6 +315,10 @@ class alignas(detail::simd_alignment<T, N>) Simd {
   TN_SIMD_COMPARISON(<=)
   TN_SIMD_COMPARISON(>)
   TN_SIMD_COMPARISON(>=)
+  /// These give a mask too, and always evaluate both operands.
+  TN_SIMD_LOGICAL(&&, &)
+  TN_SIMD_LOGICAL(||, |)
+#undef TN_SIMD_LOGICAL
 #undef TN_SIMD_COMPARISON
 #undef TN_SIMD_BITWISE
 #undef TN_SIMD_INTEGER

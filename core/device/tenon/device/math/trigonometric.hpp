@@ -31,33 +31,39 @@ TN_INLINE Angle<V> reduce_small_angle(const V& x) {
   return {k.integer, rest};
 }
 
+// 64 bits of the table of 2 / pi, from bit `first` on.
+TN_INLINE u64 two_over_pi_bits(u32 first) {
+  const u32 offset = first % 64;
+  return (two_over_pi_words[first / 64] << offset) |
+         (two_over_pi_words[first / 64 + 1] >> 1 >> (63 - offset));
+}
+
 // Payne and Hanek's method. Times the mantissa of `x`, the leading bits of 2 / pi give only whole
 // turns and the trailing ones are too small to matter, so a window of them is enough.
 template <typename T>
 Angle<T> reduce_large_angle(T x) {
-  constexpr int window_bits = 32 * sizeof(T);
-  constexpr int words = window_bits / 64;
   constexpr int shift = mantissa_bits_of<T>;
   constexpr u64 leading_one = u64{1} << shift;
   const u64 mantissa = (bits_of(x) & (leading_one - 1)) | leading_one;
-  const int exponent = static_cast<int>((bits_of(x) >> shift) - exponent_bias_of<T>) - shift;
-
-  const int first_bit = 64 + exponent - 2;
-  const u64* const source = two_over_pi_words + first_bit / 64;
-  const int offset = first_bit % 64;
-  WideInteger<window_bits, true> window{};
-#pragma unroll
-  for (int i = 0; i < words; ++i) {
-    window.limbs[words - 1 - i] = (source[i] << offset) | (source[i + 1] >> 1 >> (63 - offset));
-  }
+  const u32 first = static_cast<u32>(bits_of(x) >> shift) - exponent_bias_of<T> - shift + 62;
 
   // The top two bits of the product count quarter turns, and the others are a fraction of one.
-  const auto turns = window * mantissa;
-  const u64 nearest = ((turns.limbs[words - 1] >> 61) + 1) >> 1;
-  T fraction = static_cast<T>(turns << 2);
-  for (int i = 0; i < words; ++i) fraction *= T(0x1p-64F);
+  u64 top = 0;
+  T fraction = 0;
+  if constexpr (std::is_same_v<T, f32>) {
+    top = mantissa * two_over_pi_bits(first) +
+          ((mantissa * (two_over_pi_bits(first + 64) >> 32)) >> 32);
+    fraction = static_cast<T>(static_cast<i64>(top << 2)) * T(0x1p-64F);
+  } else {
+    WideInteger<32 * sizeof(T), true> turns{};
+#pragma unroll
+    for (u32 i = 0; i < 3; ++i) turns.limbs[3 - i] = two_over_pi_bits(first + 64 * i);
+    turns *= mantissa;
+    top = turns.limbs[3];
+    fraction = static_cast<T>(turns << 2) * T(0x1p-256);
+  }
   using Constants = MathConstants<T>;
-  return {static_cast<BitsOf<T>>(nearest),
+  return {static_cast<BitsOf<T>>(((top >> 61) + 1) >> 1),
           fma(fraction, Constants::half_pi[0], fraction * Constants::half_pi[1])};
 }
 
