@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <tenon/device/math/building_blocks.hpp>
+#include <tenon/device/target.hpp>
 #include <tenon/device/wide_integer.hpp>
 
 namespace tenon {
@@ -76,7 +77,9 @@ TN_INLINE Angle<V> reduce_angle(const V& x) {
     if (large) [[unlikely]]
       angle = reduce_large_angle(x);
   } else if (large.any()) [[unlikely]] {
-#pragma nounroll
+    // A loop keeps this rare path small, but would move a GPU's vectors out of its registers.
+    constexpr int copies = target::simd_bytes > 0 ? 1 : lane_count<V>;
+#pragma unroll copies
     for (int lane = 0; lane < lane_count<V>; ++lane) {
       if (!large[lane]) continue;
       const auto exact = reduce_large_angle(x[lane]);
