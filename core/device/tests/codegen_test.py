@@ -13,8 +13,8 @@ VECTOR_INSTRUCTIONS = {
 }
 
 
-def optimised(file, kernel):
-    return compile_kernel(device_target(), source_of(file), kernel, EMIT_OPTIMIZED_LLVM)
+def optimised(target, file, kernel):
+    return compile_kernel(target, source_of(file), kernel, EMIT_OPTIMIZED_LLVM)
 
 
 class CodegenTest(unittest.TestCase):
@@ -35,14 +35,15 @@ class CodegenTest(unittest.TestCase):
         self.assertNotRegex(code, r"\bcallq?\b")
 
     def test_a_register_tile_stays_in_vectors_on_the_device(self):
-        code = optimised("simd.kernel.cpp", "accumulate")
+        code = optimised(device_target(), "simd.kernel.cpp", "accumulate")
         self.assertRegex(code, r"store <\d+ x float> .* align (16|32|64|128)\b")
         self.assertNotRegex(code, r"alloca|store float")
 
     def test_narrow_math_needs_no_type_that_a_device_may_lack(self):
         for kernel in ("approximated<bf16>", "power<f32>"):
             with self.subTest(kernel):
-                code = optimised("math.kernel.cpp", kernel)
+                # A target that binds no bf16 row, since a row may use any type that it likes.
+                code = optimised("cpu:x86-64-v3", "math.kernel.cpp", kernel)
                 self.assertIn("float", code)
                 self.assertNotRegex(code, r"\b(double|bfloat)\b")
 

@@ -14,7 +14,8 @@ namespace {
 
 enum class Stop { start, shuffle, ballot, warp_barrier, barrier, end };
 
-constexpr std::size_t stack_bytes = std::size_t{32} << 10;
+// Unoptimised, with everything inlined, one frame takes tens of KiB.
+constexpr std::size_t stack_bytes = std::size_t{512} << 10;
 constexpr u32 garbage = 0xBAD0'BAD1;
 
 struct Fiber {

@@ -171,5 +171,5 @@ def assert_all(good, **columns):
 def assert_identical(actual, expected, **inputs):
     """The bits must be equal, except that hardware may choose its own NaN."""
     expected = np.asarray(expected).astype(actual.dtype)
-    same = (bits(actual) == bits(expected)) | ((actual != actual) & (expected != expected))
+    same = (bits(actual) == bits(expected)) | (np.isnan(actual) & np.isnan(expected))
     assert_all(same, actual=actual, expected=expected, **inputs)

@@ -146,7 +146,7 @@ class MathTest(unittest.TestCase):
             with self.subTest(name):
                 dtype = TYPES[name]
                 a = samples(dtype)
-                a = np.where(a != a, dtype(np.nan), a)  # Hardware differs over signalling NaNs.
+                a = np.where(np.isnan(a), dtype(np.nan), a)  # Devices differ over signalling NaNs.
                 b = np.random.default_rng(6).permutation(a)
                 x, y = a.astype(np.float64), b.astype(np.float64)
                 away = np.copysign(np.trunc(abs(x)) + (abs(x) % 1 >= 0.5), x)

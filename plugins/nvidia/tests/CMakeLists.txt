@@ -18,6 +18,9 @@ tenon_add_test(nvidia_hardware LIBRARIES Tenon::runtime SOURCES hardware_test.cp
 
 tenon_register_test(nvidia_ptxas COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptxas_test.py")
 
+tenon_register_test(nvidia_vectors ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/core/device/tests"
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/vectors_test.py")
+
 find_package(CUDAToolkit 12.8 QUIET)
 if(CUDAToolkit_FOUND)
   tenon_add_test(nvidia_declarations SOURCES declarations_test.cpp)

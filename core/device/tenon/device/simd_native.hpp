@@ -80,7 +80,10 @@ TN_INLINE constexpr bool any_lane(const Simd<bool, N>& mask) {
   if constexpr (target::simd_bytes > 0) {
     return __builtin_reduce_or(__builtin_convertvector(mask.native, NativeMask<N>));
   } else {
-    return mask.reduce([](const auto& a, const auto& b) { return a | b; });
+    bool any = false;
+#pragma unroll
+    for (int lane = 0; lane < N; ++lane) any = any || mask.native[lane] != 0;
+    return any;
   }
 }
 
