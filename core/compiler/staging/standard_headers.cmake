@@ -3,8 +3,9 @@
 cmake_minimum_required(VERSION 3.25)
 
 set(pending
-  array bit cfloat climits compare concepts cstddef cstdint initializer_list limits new numbers
-  source_location tuple type_traits utility version float.h limits.h stdbool.h stddef.h stdint.h)
+  array bit cassert cfloat climits compare concepts cstddef cstdint initializer_list limits new
+  numbers source_location tuple type_traits utility version
+  float.h limits.h stdbool.h stddef.h stdint.h)
 
 # These need a C library. libc++ names them only in code that our configuration leaves out, and a
 # kernel that asks for one should hear that it does not exist.
