@@ -57,7 +57,7 @@ constexpr Constant<ceil_div(Count, Step)> ceil_div(Constant<Count> /*count*/,
 
 /// Whether a number, tuple or layout of type `T` is wholly known at compile time.
 template <typename T>
-inline constexpr bool is_static = std::is_empty_v<T>;
+inline constexpr bool is_static = __is_empty(T);
 
 /// Prints as the number.
 template <i64 N>

@@ -5,54 +5,49 @@
 /// masked source read as zero, and those past the edge of a masked destination are left alone.
 #pragma once
 
+#include <tenon/device/extent_check.hpp>
 #include <tenon/device/tensor.hpp>
 
 namespace tenon {
 namespace detail {
 
-template <typename A, typename B>
-inline constexpr bool may_be_equal = !is_static<A> || !is_static<B> || std::is_same_v<A, B>;
-template <typename... As, typename... Bs>
-inline constexpr bool may_be_equal<Tuple<As...>, Tuple<Bs...>> = (may_be_equal<As, Bs> && ...);
-
 template <typename To, typename From>
-constexpr void check_copy(To to, From from) {
+constexpr void check_copy(const To& to, const From& from) {
+  using ToExtents = decltype(extents_of(to.layout()));
+  using FromExtents = decltype(extents_of(from.layout()));
   static_assert(To::rank == From::rank, "copy between tensors of the same rank");
   static_assert(To::width == From::width, "vectorize both sides of a copy by the same width");
-  if constexpr (To::rank == From::rank) {
-    const auto to_extents = extents_of(to.layout());
-    const auto from_extents = extents_of(from.layout());
-    using ToExtents = std::remove_const_t<decltype(to_extents)>;
-    using FromExtents = std::remove_const_t<decltype(from_extents)>;
-    static_assert(may_be_equal<ToExtents, FromExtents>,
-                  "copy between tensors of the same extents: tile or slice the larger one");
-    if constexpr (!is_static<ToExtents> || !is_static<FromExtents>) {
-      const bool equal = expand<To::rank>(
-          [&](auto... i) { return ((get<i>(to_extents) == get<i>(from_extents)) && ...); });
-      assert(equal, "cannot copy extents", from_extents, "to", to_extents);
-    }
+  static_assert(may_be_equal<ToExtents, FromExtents>,
+                "copy between tensors of the same extents: tile or slice the larger one");
+  if constexpr (!is_static<ToExtents> || !is_static<FromExtents>) {
+    const auto expected = to_point(extents_of(to.layout()));
+    const auto found = to_point(extents_of(from.layout()));
+    ExtentCheck check;
+    for (i32 i = 0; i < To::rank; ++i) check.expect(found.along[i], expected.along[i]);
+    check.finish();
+  }
+}
+
+/// Calls `visit` with each coordinate that starts with `outer`, the last mode varying fastest.
+template <bool Unrolled, i32 Rank, typename Visit, typename... Outer>
+constexpr void visit_points(const Point<Rank>& extents, const Visit& visit, Outer... outer) {
+  if constexpr (sizeof...(Outer) == Rank) {
+    visit(outer...);
+  } else if constexpr (Unrolled) {
+    const auto extent = static_cast<i32>(extents.along[sizeof...(Outer)]);
+#pragma unroll
+    for (i32 i = 0; i < extent; ++i) visit_points<Unrolled>(extents, visit, outer..., i);
+  } else {
+    const i64 extent = extents.along[sizeof...(Outer)];
+    for (i64 i = 0; i < extent; ++i) visit_points<Unrolled>(extents, visit, outer..., i);
   }
 }
 
 /// Registers can only be named by constants, so loops over what could fit in them are unrolled.
-template <typename Size>
-inline constexpr bool may_be_in_registers = false;
-template <i64 N>
-inline constexpr bool may_be_in_registers<Constant<N>> = N <= 128;
-
-/// Calls `visit` with each coordinate that starts with `outer`, the last mode varying fastest.
-template <typename LayoutType, typename Visit, typename... Outer>
-constexpr void for_each_coordinate(LayoutType layout, Visit visit, Outer... outer) {
-  if constexpr (sizeof...(Outer) == LayoutType::rank) {
-    visit(outer...);
-  } else if constexpr (may_be_in_registers<decltype(size(layout))>) {
-    const i32 extent = size(mode<sizeof...(Outer)>(layout));
-#pragma unroll
-    for (i32 i = 0; i < extent; ++i) for_each_coordinate(layout, visit, outer..., i);
-  } else {
-    const i64 extent = size(mode<sizeof...(Outer)>(layout));
-    for (i64 i = 0; i < extent; ++i) for_each_coordinate(layout, visit, outer..., i);
-  }
+template <typename Shape, typename Stride, typename Visit>
+constexpr void for_each_coordinate(const Layout<Shape, Stride>& layout, const Visit& visit) {
+  constexpr bool may_be_in_registers = is_static<Shape> && constant_product<Shape> <= 128;
+  visit_points<may_be_in_registers>(to_point(extents_of(layout)), visit);
 }
 
 }  // namespace detail

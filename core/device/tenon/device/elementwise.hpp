@@ -129,9 +129,9 @@ template <detail::Viewable Out, typename Function, typename... Inputs>
 TN_INLINE void elementwise(Out&& out, Function function, const Inputs&... inputs) {
   const auto destination = detail::view_of(out);
   const auto extents = detail::input_extents(destination);
-  const detail::Assignment assignment{detail::output_operand(destination),
-                                      detail::operand_of(transformed(function, inputs...), extents),
-                                      detail::to_point(extents)};
+  const detail::Assignment assignment{
+      detail::output_operand(destination),
+      detail::input_operand(transformed(function, inputs...), extents), detail::to_point(extents)};
   if constexpr (target::runs_as_loops) {
     assignment.run_consecutive();
   } else {

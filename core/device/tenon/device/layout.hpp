@@ -44,29 +44,49 @@ constexpr Offset offset_of(Coordinate coordinate, Shape shape, Stride stride) {
   }
 }
 
+/// `offset_of` for one integer to each mode of a flat layout.
+template <typename Offset, i32... I, typename... Strides, typename... Coordinates>
+constexpr Offset flat_offset(const Slots<Indices<I...>, Strides...>& stride,
+                             Coordinates... coordinates) {
+  return ((static_cast<Offset>(coordinates) * static_cast<Offset>(stride.Slot<I, Strides>::value)) +
+          ...);
+}
+
 constexpr i64 reach_of_mode(i64 extent, i64 stride) {
   return (extent - 1) * (stride < 0 ? -stride : stride);
 }
 
 /// The distance between the lowest offset and the highest.
 template <typename Shape, typename Stride>
-constexpr auto reach(Shape shape, Stride stride) {
+constexpr i64 reach(Shape shape, Stride stride) {
   if constexpr (is_tuple<Shape>) {
     return expand<Shape::rank>(
         [&](auto... i) { return (reach(get<i>(shape), get<i>(stride)) + ...); });
   } else {
-    return fold<reach_of_mode>(shape, stride);
+    return reach_of_mode(shape, stride);
   }
 }
+
+/// `reach` for a layout of constants.
+template <typename Shape, typename Stride>
+inline constexpr i64 constant_reach =
+    reach_of_mode(constant_product<Shape>, constant_product<Stride>);
+template <typename... Shapes, typename... Strides>
+inline constexpr i64 constant_reach<Tuple<Shapes...>, Tuple<Strides...>> =
+    (constant_reach<Shapes, Strides> + ...);
 
 constexpr i64 cosize_of(i64 size, i64 reach) { return size == 0 ? 0 : reach + 1; }
 
 template <typename Shape, typename Stride>
-consteval bool fits_32_bits() {
-  if constexpr (is_static<Shape> && is_static<Stride>) {
-    return product(Shape{}) <= __INT_MAX__ && reach(Shape{}, Stride{}) <= __INT_MAX__;
-  }
-  return false;
+using OffsetType = std::conditional_t<is_static<Shape> && is_static<Stride> &&
+                                          constant_product<Shape> <= __INT_MAX__ &&
+                                          constant_reach<Shape, Stride> <= __INT_MAX__,
+                                      i32, i64>;
+
+template <bool LastIsFastest, i32... I, typename... Extents>
+constexpr auto dense_strides(const Slots<Indices<I...>, Extents...>& shape) {
+  return tuple(
+      partial_product<(LastIsFastest ? I + 1 : 0), (LastIsFastest ? sizeof...(I) : I)>(shape)...);
 }
 
 }  // namespace detail
@@ -77,21 +97,17 @@ consteval bool fits_32_bits() {
 ///
 ///     const Layout layout{tuple(rows, 8_c), tuple(8_c, 1_c)};
 template <typename Shape, typename Stride>
-struct Layout : detail::Slot<0, Shape>, detail::Slot<1, Stride> {
+struct Layout {
   static_assert(detail::congruent<Shape, Stride>,
                 "give the layout one stride for each extent, nested in the same way");
 
   /// How many modes it has.
   static constexpr i32 rank = detail::rank_of<Shape>;
 
-  constexpr Layout() = default;
-  constexpr Layout(Shape shape, Stride stride)
-      : detail::Slot<0, Shape>{shape}, detail::Slot<1, Stride>{stride} {}
-
   /// The extents.
-  constexpr Shape shape() const { return detail::Slot<0, Shape>::value; }
+  [[no_unique_address]] Shape shape;
   /// The strides, in elements.
-  constexpr Stride stride() const { return detail::Slot<1, Stride>::value; }
+  [[no_unique_address]] Stride stride;
 
   /// The offset of a coordinate for each mode, of a tuple of those, or of one index that counts
   /// through the shape with the first mode fastest. A nested mode takes an index or a tuple in
@@ -99,11 +115,14 @@ struct Layout : detail::Slot<0, Shape>, detail::Slot<1, Stride> {
   /// `i64`.
   template <typename... Coordinates>
   constexpr auto operator()(Coordinates... coordinates) const {
-    using Offset = std::conditional_t<detail::fits_32_bits<Shape, Stride>(), i32, i64>;
-    if constexpr (sizeof...(Coordinates) == 1) {
-      return detail::offset_of<Offset>(coordinates..., shape(), stride());
+    using Offset = detail::OffsetType<Shape, Stride>;
+    if constexpr (detail::is_flat<Shape> && sizeof...(Coordinates) == rank &&
+                  !(detail::is_tuple<Coordinates> || ...)) {
+      return detail::flat_offset<Offset>(stride, static_cast<Offset>(coordinates)...);
+    } else if constexpr (sizeof...(Coordinates) == 1) {
+      return detail::offset_of<Offset>(coordinates..., shape, stride);
     } else {
-      return detail::offset_of<Offset>(tuple(coordinates...), shape(), stride());
+      return detail::offset_of<Offset>(tuple(coordinates...), shape, stride);
     }
   }
 };
@@ -114,21 +133,25 @@ Layout(Shape, Stride) -> Layout<detail::AsExtent<Shape>, detail::AsExtent<Stride
 /// How many coordinates a layout has.
 template <typename Shape, typename Stride>
 constexpr auto size(const Layout<Shape, Stride>& layout) {
-  return detail::product(layout.shape());
+  return detail::product(layout.shape);
 }
 
 /// How many elements lie from a layout's lowest offset to its highest: the storage that it needs.
 template <typename Shape, typename Stride>
 constexpr auto cosize(const Layout<Shape, Stride>& layout) {
-  return detail::fold<detail::cosize_of>(size(layout),
-                                         detail::reach(layout.shape(), layout.stride()));
+  using namespace detail;
+  if constexpr (is_static<Shape> && is_static<Stride>) {
+    return Constant<cosize_of(constant_product<Shape>, constant_reach<Shape, Stride>)>{};
+  } else {
+    return cosize_of(size(layout), reach(layout.shape, layout.stride));
+  }
 }
 
 /// Mode `I` of a layout, as a layout.
 template <i32 I, typename Shape, typename Stride>
 constexpr auto mode(const Layout<Shape, Stride>& layout) {
   if constexpr (detail::is_tuple<Shape>) {
-    return Layout{get<I>(layout.shape()), get<I>(layout.stride())};
+    return Layout{get<I>(layout.shape), get<I>(layout.stride)};
   } else {
     static_assert(I == 0, "ask for an element or a mode below the rank");
     return layout;
@@ -138,43 +161,32 @@ constexpr auto mode(const Layout<Shape, Stride>& layout) {
 /// The layout that has `modes` as its modes.
 template <typename... Shapes, typename... Strides>
 constexpr auto nest(const Layout<Shapes, Strides>&... modes) {
-  return Layout{tuple(modes.shape()...), tuple(modes.stride()...)};
+  return Layout{tuple(modes.shape...), tuple(modes.stride...)};
 }
 
 /// The same map with no nesting.
 template <typename Shape, typename Stride>
 constexpr auto flatten(const Layout<Shape, Stride>& layout) {
-  return Layout{detail::append_leaves(Tuple<>{}, layout.shape()),
-                detail::append_leaves(Tuple<>{}, layout.stride())};
+  if constexpr (detail::is_flat<Shape>) {
+    return layout;
+  } else {
+    return Layout{detail::append_leaves(Tuple<>{}, layout.shape),
+                  detail::append_leaves(Tuple<>{}, layout.stride)};
+  }
 }
-
-namespace detail {
-
-/// The product of elements `Begin` to `End` of `shape`.
-template <i32 Begin, i32 End, typename Shape>
-constexpr auto partial_product(Shape shape) {
-  return expand<End - Begin>(
-      [&](auto... i) { return (Constant<1>{} * ... * get<Begin + i>(shape)); });
-}
-
-}  // namespace detail
 
 /// The dense layout whose last mode is contiguous, as in `row_major(rows, 64_c)`.
 template <typename First, typename... Rest>
 constexpr auto row_major(First first, Rest... rest) {
-  constexpr i32 rank = 1 + sizeof...(Rest);
   const auto shape = tuple(first, rest...);
-  return detail::expand<rank>([&](auto... i) {
-    return Layout{shape, tuple(detail::partial_product<i + 1, rank>(shape)...)};
-  });
+  return Layout{shape, detail::dense_strides<true>(shape)};
 }
 
 /// The dense layout whose first mode is contiguous.
 template <typename First, typename... Rest>
 constexpr auto column_major(First first, Rest... rest) {
   const auto shape = tuple(first, rest...);
-  return detail::expand<1 + sizeof...(Rest)>(
-      [&](auto... i) { return Layout{shape, tuple(detail::partial_product<0, i>(shape)...)}; });
+  return Layout{shape, detail::dense_strides<false>(shape)};
 }
 
 /// `row_major` with constant extents, as in `row_major<64, 8>()`.
@@ -199,7 +211,7 @@ constexpr auto strided(const i64 (&extents)[Rank], const i64 (&strides)[Rank]) {
 /// Prints as `shape:stride`, such as `(4,(2,3)):(6,(1,2))`.
 template <typename Shape, typename Stride>
 TN_INLINE void print_to(Printer& out, const Layout<Shape, Stride>& layout) {
-  out(layout.shape(), ':', layout.stride());
+  out(layout.shape, ':', layout.stride);
 }
 
 }  // namespace tenon

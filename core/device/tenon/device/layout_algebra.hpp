@@ -32,14 +32,13 @@ constexpr auto coalesce_from(Flat flat, Layout<Extent, Stride> last, Done... don
     return join(done..., last);
   } else {
     const auto next = mode<I>(flat);
-    using End = decltype(last.shape() * last.stride());
-    if constexpr (is_constant<decltype(next.shape()), 1>) {
+    using End = decltype(last.shape * last.stride);
+    if constexpr (is_constant<decltype(next.shape), 1>) {
       return coalesce_from<I + 1>(flat, last, done...);
     } else if constexpr (is_constant<Extent, 1>) {
       return coalesce_from<I + 1>(flat, next, done...);
-    } else if constexpr (is_static<End> && std::is_same_v<End, decltype(next.stride())>) {
-      return coalesce_from<I + 1>(flat, Layout{last.shape() * next.shape(), last.stride()},
-                                  done...);
+    } else if constexpr (is_static<End> && std::is_same_v<End, decltype(next.stride)>) {
+      return coalesce_from<I + 1>(flat, Layout{last.shape * next.shape, last.stride}, done...);
     } else {
       return coalesce_from<I + 1>(flat, next, done..., last);
     }
@@ -60,11 +59,15 @@ constexpr bool wraps_evenly(i64 extent, i64 count, i64 step) {
   return extent % step == 0 && count % (extent / step) == 0;
 }
 
+// Not templates, so that they are precompiled.
+constexpr void require_regular(bool layout_has_complement) { assert(layout_has_complement); }
+constexpr void require_composable(bool tiler_divides_layout) { assert(tiler_divides_layout); }
+
 /// Composes the modes from `I` on with `count:step`, behind `done...`.
 template <i32 I, typename Flat, typename Count, typename Step, typename... Done>
 constexpr auto compose_from(Flat flat, Count count, Step step, Done... done) {
-  const auto extent = mode<I>(flat).shape();
-  const auto stride = mode<I>(flat).stride() * step;
+  const auto extent = mode<I>(flat).shape;
+  const auto stride = mode<I>(flat).stride * step;
   if constexpr (is_constant<Count, 1> && sizeof...(Done) > 0) {
     return join(done...);
   } else if constexpr (I + 1 == Flat::rank || is_constant<Count, 1>) {
@@ -74,7 +77,7 @@ constexpr auto compose_from(Flat flat, Count count, Step step, Done... done) {
     static_assert(!is_constant<decltype(divisible), 0>,
                   "choose a tiler whose extents and strides divide the layout's extents, or are "
                   "multiples of them");
-    if constexpr (!is_static<decltype(divisible)>) assert(divisible, "cannot compose", flat);
+    if constexpr (!is_static<decltype(divisible)>) require_composable(divisible != 0);
     const auto within = fold<count_within>(extent, count, step);
     const auto next_step = ceil_div(step, fold<at_least_one>(extent));
     if constexpr (is_constant<decltype(within), 1>) {
@@ -114,11 +117,10 @@ constexpr Gaps<Rank> find_gaps(const i64 (&extents)[Rank], const i64 (&strides)[
   return gaps;
 }
 
-template <typename Flat>
-constexpr Gaps<Flat::rank> find_gaps(Flat flat) {
-  return expand<Flat::rank>([&](auto... i) {
-    return find_gaps<Flat::rank>({mode<i>(flat).shape()...}, {mode<i>(flat).stride()...});
-  });
+template <typename Shape, typename Stride>
+constexpr auto find_gaps(const Layout<Shape, Stride>& layout) {
+  const auto flat = flatten(layout);
+  return find_gaps(to_point(flat.shape).along, to_point(flat.stride).along);
 }
 
 /// `operation(mode, part of the tiler)` for each mode that has a part, and the other modes as they
@@ -155,13 +157,13 @@ constexpr auto compose(const Layout<Shape, Stride>& layout, Tiler tiler) {
     return detail::by_mode(layout, tiler, [](auto part, auto by) { return compose(part, by); });
   } else if constexpr (detail::Number<Tiler>) {
     return compose(layout, Layout{tiler, Constant<1>{}});
-  } else if constexpr (detail::is_tuple<decltype(tiler.shape())>) {
+  } else if constexpr (detail::is_tuple<decltype(Tiler::shape)>) {
     return detail::expand<Tiler::rank>(
         [&](auto... i) { return nest(compose(layout, mode<i>(tiler))...); });
   } else if constexpr (detail::is_tuple<Shape>) {
-    return detail::compose_from<0>(coalesce(layout), tiler.shape(), tiler.stride());
+    return detail::compose_from<0>(coalesce(layout), tiler.shape, tiler.stride);
   } else {
-    return Layout{tiler.shape(), layout.stride() * tiler.stride()};
+    return Layout{tiler.shape, layout.stride * tiler.stride};
   }
 }
 
@@ -184,11 +186,11 @@ constexpr auto complement(const Layout<Shape, Stride>& layout, Bound bound) {
       return coalesce(nest(Layout{constant<gaps.extents[i]>, constant<gaps.strides[i]>}...,
                            repeats(constant<gaps.span>)));
     });
-  } else if constexpr (is_constant<decltype(flat.stride()), 1>) {
-    return repeats(at_least_one(flat.shape()));
+  } else if constexpr (is_constant<decltype(flat.stride), 1>) {
+    return repeats(at_least_one(flat.shape));
   } else {
     const auto gaps = find_gaps(flat);
-    assert(gaps.regular, "no complement of", layout);
+    require_regular(gaps.regular);
     return flatten(nest(strided(gaps.extents, gaps.strides), repeats(gaps.span)));
   }
 }

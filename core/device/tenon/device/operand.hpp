@@ -2,6 +2,7 @@
 /// What `elementwise` and `reduce` read: tensors, coordinates, and functions of those.
 #pragma once
 
+#include <tenon/device/extent_check.hpp>
 #include <tenon/device/tensor.hpp>
 
 namespace tenon {
@@ -45,15 +46,6 @@ constexpr auto transformed(Function function, const Inputs&... inputs) {
 }
 
 namespace detail {
-
-/// A coordinate or the extents, as plain numbers: the algorithms depend on the rank alone.
-template <i32 Rank>
-struct Point {
-  i64 along[Rank];
-
-  constexpr i64& last() { return along[Rank - 1]; }
-  constexpr i64 last() const { return along[Rank - 1]; }
-};
 
 /// Joins the `Count` vectors from `piece(First)` on.
 template <i32 Count, i32 First = 0, typename Piece>
@@ -199,71 +191,84 @@ constexpr auto input_extents(const Input& /*input*/) {
   return Tuple<i64>{};
 }
 
-template <typename... Extents>
-constexpr Point<sizeof...(Extents)> to_point(Tuple<Extents...> extents) {
-  return expand<sizeof...(Extents)>(
-      [&](auto... i) { return Point<sizeof...(Extents)>{{get<i>(extents)...}}; });
+template <typename Own, typename Wanted>
+inline constexpr bool may_broadcast = true;
+template <typename... Own, typename... Wanted>
+  requires(sizeof...(Own) == sizeof...(Wanted))
+inline constexpr bool may_broadcast<Tuple<Own...>, Tuple<Wanted...>> =
+    ((may_be_equal<Own, Wanted> || is_constant<Own, 1>) && ...);
+
+/// The strides that stretch a tensor of extents `own` to `wanted`.
+template <i32 Rank>
+TN_INLINE Point<Rank> broadcast(Point<Rank> strides, const Point<Rank>& own,
+                                const Point<Rank>& wanted, ExtentCheck& check) {
+#pragma unroll
+  for (i32 axis = 0; axis < Rank; ++axis) {
+    if (own.along[axis] == wanted.along[axis]) continue;
+    if (own.along[axis] != 1) check.expect(own.along[axis], wanted.along[axis]);
+    strides.along[axis] = 0;
+  }
+  return strides;
 }
 
-/// The stride that makes `mode` span `wanted`: its own, or 0 to repeat a single element.
-template <typename Extent, typename Stride, typename Wanted>
-TN_INLINE i64 broadcast_stride(Layout<Extent, Stride> mode, Wanted wanted) {
-  static_assert(!is_tuple<Extent>, "flatten() the layout: the algorithms take no nested modes");
-  static_assert(!is_static<Extent> || !is_static<Wanted> || std::is_same_v<Extent, Wanted> ||
-                    is_constant<Extent, 1>,
-                "give every tensor the same extents, or an extent of 1 to broadcast");
-  return mode.shape() == wanted ? mode.stride() : i64{0};
-}
-
-/// Turns an input into an operand of `extents`.
-template <typename Pointer, typename LayoutType, typename Edges, i32 Width, typename Extents>
-TN_INLINE auto operand_of(const Tensor<Pointer, LayoutType, Edges, Width>& tensor,
-                          Extents extents) {
+/// The operand that reads or writes a tensor at its own extents.
+template <typename Pointer, typename Shape, typename Stride, typename Edges, i32 Width>
+TN_INLINE auto memory_operand(const Tensor<Pointer, Layout<Shape, Stride>, Edges, Width>& tensor) {
   static_assert(std::is_pointer_v<Pointer> && std::is_same_v<Edges, NoEdges> && Width == 1,
                 "pass the whole tensor, without masked(), vectorize() or a swizzle: the algorithms "
                 "handle edges and vectors");
-  static_assert(LayoutType::rank == Extents::rank,
+  static_assert(is_flat<Shape> || !is_tuple<Shape>,
+                "flatten() the layout: the algorithms take no nested modes");
+  return MemoryOperand<std::remove_pointer_t<Pointer>, rank_of<Shape>>{
+      tensor.data(), to_point(flatten(tensor.layout()).stride)};
+}
+
+/// Turns an input into an operand of `extents`.
+template <typename Input, typename Extents>
+TN_INLINE auto operand_of(const Input& input, Extents extents, ExtentCheck& check) {
+  static_assert(is_tensor<Input>,
+                "make each input a Tensor, a coordinate<Axis> or transformed(); capture a number "
+                "in the function");
+  static_assert(Input::rank == Extents::rank,
                 "give every tensor the same rank, with extents of 1 to broadcast");
-  const auto own = input_extents(tensor);
-  return expand<Extents::rank>([&](auto... i) {
-    if constexpr (!is_static<decltype(own)> || !is_static<Extents>) {
-      const bool fits = ((get<i>(own) == get<i>(extents) || get<i>(own) == 1) && ...);
-      assert(fits, "cannot broadcast extents", own, "to", extents);
-    }
-    return MemoryOperand<std::remove_pointer_t<Pointer>, Extents::rank>{
-        tensor.data(), {{broadcast_stride(mode<i>(tensor.layout()), get<i>(extents))...}}};
-  });
+  static_assert(may_broadcast<decltype(input_extents(input)), Extents>,
+                "give every tensor the same extents, or an extent of 1 to broadcast");
+  auto operand = memory_operand(input);
+  operand.strides =
+      broadcast(operand.strides, to_point(input_extents(input)), to_point(extents), check);
+  return operand;
 }
 
 template <i32 Axis, typename Extents>
 TN_INLINE CoordinateOperand<Axis, Extents::rank> operand_of(Coordinate<Axis> /*input*/,
-                                                            Extents /*extents*/) {
+                                                            Extents /*extents*/,
+                                                            ExtentCheck& /*check*/) {
   return {};
 }
 
 template <typename Function, typename... Inputs, typename Extents>
-TN_INLINE auto operand_of(const Transformed<Function, Inputs...>& input, Extents extents) {
+TN_INLINE auto operand_of(const Transformed<Function, Inputs...>& input, Extents extents,
+                          ExtentCheck& check) {
   return expand<sizeof...(Inputs)>([&](auto... i) {
-    return FunctionOperand<Function, decltype(operand_of(get<i>(input.inputs), extents))...>{
-        input.function, tuple(operand_of(get<i>(input.inputs), extents)...)};
+    return FunctionOperand<Function, decltype(operand_of(get<i>(input.inputs), extents, check))...>{
+        input.function, tuple(operand_of(get<i>(input.inputs), extents, check)...)};
   });
 }
 
+/// `operand_of`, with its check.
 template <typename Input, typename Extents>
-TN_INLINE CoordinateOperand<0, Extents::rank> operand_of(const Input& /*input*/,
-                                                         Extents /*extents*/) {
-  static_assert(sizeof(Input) == 0,
-                "make each input a Tensor, a coordinate<Axis> or transformed(); capture a number "
-                "in the function");
-  return {};
+TN_INLINE auto input_operand(const Input& input, Extents extents) {
+  ExtentCheck check;
+  const auto operand = operand_of(input, extents, check);
+  check.finish();
+  return operand;
 }
 
-/// The operand that writes to `tensor`.
 template <typename Output>
 TN_INLINE auto output_operand(const Output& tensor) {
   static_assert(!std::is_const_v<std::remove_reference_t<decltype(tensor.data()[0])>>,
                 "write to a tensor whose elements are not const; a destination comes first");
-  return operand_of(tensor, input_extents(tensor));
+  return memory_operand(tensor);
 }
 
 /// How many lanes the vectors have when the widest element in memory has `Bytes`.

@@ -2,6 +2,7 @@
 /// How vectors, complex numbers and tensors print.
 #pragma once
 
+#include <tenon/device/complex.hpp>
 #include <tenon/device/tensor.hpp>
 
 namespace tenon {
@@ -13,6 +14,14 @@ TN_INLINE void print_to(Printer& out, const Simd<T, N>& vector) {
 #pragma nounroll
   for (int lane = 1; lane < N; ++lane) out(", ", vector[lane]);
   out(']');
+}
+
+/// Prints as `1.5-2i`.
+template <typename T>
+TN_INLINE void print_to(Printer& out, const Complex<T>& number) {
+  bool has_sign = false;
+  if constexpr (!is_simd<T>) has_sign = signbit(number.im);
+  out(number.re, has_sign ? "" : "+", number.im, 'i');
 }
 
 namespace detail {

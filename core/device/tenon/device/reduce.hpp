@@ -277,7 +277,7 @@ TN_INLINE void reduce(Out&& out, const Input& input, Total identity, Combine com
       return get<i>(out_extents);
     }
   };
-  const auto operand = detail::operand_of(
+  const auto operand = detail::input_operand(
       source, detail::expand<rank>([&](auto... i) { return tuple(extent(i)...); }));
   const detail::Reduction<Axis, typename decltype(destination)::Element, rank,
                           std::remove_const_t<decltype(operand)>, Total, Combine, Finish>

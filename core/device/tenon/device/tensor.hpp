@@ -69,11 +69,11 @@ class Tensor {
     if constexpr (!is_masked) {
       return Width;
     } else if constexpr (sizeof...(Coordinates) == rank && (detail::Number<Coordinates> && ...)) {
-      return edges_.lanes_at({coordinates...}, Width);
+      return edges_.lanes_at({static_cast<i64>(coordinates)...}, Width);
     } else {
       static_assert(sizeof...(Coordinates) == 1 && (detail::Number<Coordinates> && ...),
                     "give a masked tensor one integer for each mode, or a single index");
-      const auto parts = detail::split_index<i64>(coordinates..., layout_.shape());
+      const auto parts = detail::split_index<i64>(coordinates..., layout_.shape);
       return detail::expand<rank>([&](auto... i) { return count_inside(get<i>(parts)...); });
     }
   }
@@ -118,8 +118,8 @@ class Tensor {
   /// vectors may be misaligned. Without this, every division below must be exact.
   constexpr auto masked() const {
     static_assert(!is_masked && Width == 1, "call masked() once, before vectorize()");
-    return detail::expand<rank>(
-        [&](auto... i) { return view(data_, layout_, detail::Edges<rank>{{{extent<i>()}...}}); });
+    return view(data_, layout_,
+                detail::Edges<rank>::around(detail::to_point(detail::extents_of(layout_))));
   }
 
   /// Cuts the tensor into tiles of `extents`, and gives the one at `position` among them.
@@ -129,14 +129,16 @@ class Tensor {
     static_assert(complete, "give tile() one extent and one position for each mode of the tensor");
     static_assert(may_cut<Tuple<Extents...>>,
                   "choose tile extents that divide the tensor's, or call masked() first");
-    return detail::expand<rank>([&](auto... i) {
-      Edges edges = edges_;
-      if constexpr (is_masked)
-        (edges.keep_run(i, get<i>(position) * get<i>(extents), get<i>(extents)), ...);
-      const auto starts = nest(detail::across_runs(mode<i>(layout_), get<i>(extents))...);
-      return view(data_ + starts(position),
-                  nest(detail::within_run(mode<i>(layout_), get<i>(extents))...), edges);
-    });
+    const auto point = detail::to_point(position);
+    const Pointer start =
+        data_ + detail::offset_at(detail::across_runs(layout_, extents), point, Modes{});
+    if constexpr (is_masked) {
+      using Index = detail::TileIndex<Extents...>;
+      return view(start, detail::within_runs(layout_, extents),
+                  edges_.template of_tile<Index>(point, detail::to_point(extents)));
+    } else {
+      return view(start, detail::within_runs(layout_, extents), edges_);
+    }
   }
 
   /// `tile` with constant extents, as in `tile<64, 8>(row, column)`.
@@ -156,14 +158,12 @@ class Tensor {
     static_assert(
         may_cut<decltype(detail::extents_of(threads))>,
         "choose a layout of threads whose extents divide the tensor's, or call masked() first");
-    return detail::expand<rank>([&](auto... i) {
-      const i32 place[] = {detail::place_of_thread(mode<i>(threads), thread)...};
-      Edges edges = edges_;
-      if constexpr (is_masked) (edges.keep_every(i, place[i], size(mode<i>(threads))), ...);
-      const auto run = nest(detail::within_run(mode<i>(layout_), size(mode<i>(threads)))...);
-      return view(data_ + run(tuple(place[i]...)),
-                  nest(detail::across_runs(mode<i>(layout_), size(mode<i>(threads)))...), edges);
-    });
+    const auto counts = detail::extents_of(threads);
+    const auto place = detail::place_of_thread(thread, threads, Modes{});
+    Edges edges = edges_;
+    if constexpr (is_masked) edges.keep_every(place, detail::to_point(counts));
+    const auto offset = detail::offset_at(detail::within_runs(layout_, counts), place, Modes{});
+    return view(data_ + offset, detail::across_runs(layout_, counts), edges);
   }
 
   /// Groups the elements of one contiguous mode into vectors: `vectorize<1, 4>()` turns 8 x 64
@@ -181,20 +181,17 @@ class Tensor {
     static_assert(
         detail::keeps_vectors<Pointer, lanes>,
         "make the vector no wider than the 2^Base elements that the swizzle keeps together");
-    return detail::expand<rank>([&](auto... i) {
-      using Lanes =
-          decltype(coalesce(nest(detail::within_run(mode<i>(layout_), constant<Widths>)...)));
-      static_assert(lanes == 1 || std::is_same_v<Lanes, Layout<Constant<lanes>, Constant<1>>>,
-                    "vectorize along a mode whose stride is the constant 1");
-      const auto vectors = nest(detail::across_runs(mode<i>(layout_), constant<Widths>)...);
-      static_assert(
-          is_masked ||
-              detail::may_align<lanes, decltype(vectors.shape()), decltype(vectors.stride())>,
-          "make the other strides multiples of the vector width, or call masked() first");
-      Edges edges = edges_;
-      if constexpr (is_masked) (edges.group_lanes(i, Widths), ...);
-      return view<lanes>(data_, vectors, edges);
-    });
+    constexpr Tuple<Constant<Widths>...> widths{};
+    using Lanes = decltype(detail::within_runs(layout_, widths));
+    static_assert(detail::is_contiguous<decltype(Lanes::shape), decltype(Lanes::stride)>,
+                  "vectorize along a mode whose stride is the constant 1");
+    const auto vectors = detail::across_runs(layout_, widths);
+    static_assert(
+        is_masked || detail::may_align<lanes, decltype(vectors.shape), decltype(vectors.stride)>,
+        "make the other strides multiples of the vector width, or call masked() first");
+    Edges edges = edges_;
+    if constexpr (is_masked) edges.group_lanes({Widths...});
+    return view<lanes>(data_, vectors, edges);
   }
 
   /// Fixes one mode at `coordinate`, leaving a tensor of the others: `slice<0>(i)` is row `i`.
@@ -222,6 +219,8 @@ class Tensor {
   }
 
  private:
+  using Modes = std::make_integer_sequence<i32, rank>;
+
   template <typename Counts>
   static constexpr bool may_cut =
       is_masked || detail::may_divide_all<decltype(detail::extents_of(LayoutType{})), Counts>;

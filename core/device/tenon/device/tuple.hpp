@@ -9,40 +9,29 @@
 namespace tenon {
 namespace detail {
 
-/// Element `I` of a tuple. One that is known at compile time is not stored.
-template <i32 I, typename T, bool = is_static<T>>
-struct Slot {
-  T value;
-};
+// Compile time goes with the number of functions instantiated. So tuples and layouts are
+// aggregates, and what every tensor needs takes a tuple as `Slots`, which names its elements in one
+// step.
 
 template <i32 I, typename T>
-struct Slot<I, T, true> {
-  constexpr Slot() = default;
-  constexpr Slot(T /*value*/) {}
-  static constexpr T value{};
+struct Slot {
+  [[no_unique_address]] T value;
 };
 
-template <i32 I, typename T, bool Static>
-constexpr T read_slot(const Slot<I, T, Static>& slot) {
-  return slot.value;
-}
+template <i32... I>
+using Indices = std::integer_sequence<i32, I...>;
 
-template <typename Indices, typename... Ts>
+template <typename Sequence, typename... Ts>
 struct Slots;
 
 template <i32... I, typename... Ts>
-struct Slots<std::integer_sequence<i32, I...>, Ts...> : Slot<I, Ts>... {
-  constexpr Slots() = default;
-  constexpr Slots(Ts... values)
-    requires(sizeof...(Ts) > 0)
-      : Slot<I, Ts>{values}... {}
-};
+struct Slots<Indices<I...>, Ts...> : Slot<I, Ts>... {};
 
-template <typename Indices>
+template <typename Sequence>
 struct Expansion;
 
 template <i32... I>
-struct Expansion<std::integer_sequence<i32, I...>> {
+struct Expansion<Indices<I...>> {
   template <typename Function>
   constexpr auto operator()(Function function) const {
     return function(Constant<I>{}...);
@@ -65,14 +54,14 @@ struct Tuple : detail::Slots<std::make_integer_sequence<i32, sizeof...(Ts)>, Ts.
 /// Makes a tuple, as in `tuple(rows, tuple(2_c, 4_c))`. Run-time integers become `i64`.
 template <typename... Ts>
 constexpr Tuple<detail::AsExtent<Ts>...> tuple(Ts... values) {
-  return {{static_cast<detail::AsExtent<Ts>>(values)...}};
+  return {{{static_cast<detail::AsExtent<Ts>>(values)}...}};
 }
 
 /// Element `I` of a tuple.
 template <i32 I, typename... Ts>
 constexpr auto get(const Tuple<Ts...>& values) {
   static_assert(I >= 0 && I < sizeof...(Ts), "ask for an element or a mode below the rank");
-  return detail::read_slot<I>(values);
+  return static_cast<const detail::Slot<I, __type_pack_element<I, Ts...>>&>(values).value;
 }
 
 namespace detail {
@@ -95,15 +84,54 @@ template <typename... As, typename... Bs>
   requires(sizeof...(As) == sizeof...(Bs))
 inline constexpr bool congruent<Tuple<As...>, Tuple<Bs...>> = (congruent<As, Bs> && ...);
 
+/// Whether it is a tuple with no tuple in it.
+template <typename T>
+inline constexpr bool is_flat = false;
+template <typename... Ts>
+inline constexpr bool is_flat<Tuple<Ts...>> = !(is_tuple<Ts> || ...);
+
+/// The product of the integers in a shape of constants.
+template <typename Shape>
+inline constexpr i64 constant_product = 0;
+template <i64 N>
+inline constexpr i64 constant_product<Constant<N>> = N;
+template <typename... Ts>
+inline constexpr i64 constant_product<Tuple<Ts...>> = (constant_product<Ts> * ... * 1);
+
 /// The product of all the integers in `shape`.
 template <typename Shape>
 constexpr auto product(Shape shape) {
-  if constexpr (is_tuple<Shape>) {
-    return expand<Shape::rank>(
-        [&](auto... i) { return (Constant<1>{} * ... * product(get<i>(shape))); });
+  if constexpr (is_static<Shape>) {
+    return Constant<constant_product<Shape>>{};
+  } else if constexpr (is_tuple<Shape>) {
+    return expand<Shape::rank>([&](auto... i) { return (product(get<i>(shape)) * ...); });
   } else {
     return shape;
   }
+}
+
+/// The product of elements `Begin` to `End` of a flat tuple.
+template <i32 Begin, i32 End, i32... I, typename... Ts>
+constexpr auto partial_product(const Slots<Indices<I...>, Ts...>& values) {
+  if constexpr (((I < Begin || I >= End || is_static<Ts>) && ...)) {
+    return Constant<((I < Begin || I >= End ? 1 : constant_product<Ts>)*...)>{};
+  } else {
+    return ((I < Begin || I >= End ? 1 : i64{values.Slot<I, Ts>::value}) * ...);
+  }
+}
+
+/// A flat tuple as plain numbers, for code that depends on the rank alone.
+template <i32 Rank>
+struct Point {
+  i64 along[Rank];
+
+  constexpr i64& last() { return along[Rank - 1]; }
+  constexpr i64 last() const { return along[Rank - 1]; }
+};
+
+template <i32... I, typename... Ts>
+constexpr Point<sizeof...(I)> to_point(const Slots<Indices<I...>, Ts...>& values) {
+  return {{values.Slot<I, Ts>::value...}};
 }
 
 /// The integers of `done` and then those of `next` and `rest`, without their nesting.
