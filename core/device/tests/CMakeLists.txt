@@ -13,3 +13,15 @@ foreach(size 4 8 16 32 64)
     TN_TARGET_MAX_BLOCK_THREADS=192 TN_TARGET_MAX_SHARED_BYTES=16384 TN_TARGET_RUNS_AS_LOOPS=0
     TN_TARGET_CAPABILITIES=0 TN_TARGET_INTRINSICS=1,2,3,7,9,10,11)
 endforeach()
+
+add_library(device_test_sources OBJECT)
+target_link_libraries(device_test_sources PRIVATE Tenon::headers)
+tenon_embed_sources(device_test_sources device_test_sources BASE . FILES
+  algorithms.kernel.cpp algorithms.kernel.hpp layout.kernel.cpp print.kernel.cpp
+  print_formats.kernel.hpp tensor.kernel.cpp)
+tenon_add_test(device_print SOURCES print_test.cpp LIBRARIES Tenon::runtime device_test_sources)
+tenon_add_test(device_tensor
+  SOURCES algorithms_test.cpp layout_test.cpp tensor_misuse_test.cpp tensor_test.cpp
+  LIBRARIES Tenon::runtime device_test_sources)
+tenon_register_test(device_tensor_huge SLOW
+  COMMAND device_tensor_test --no-skip "--test-case=more than 2^31 elements")
