@@ -22,6 +22,7 @@ add_example(vector_add_c SOURCES vector_add/vector_add.c)
 add_example(block_reduction SOURCES block_reduction/main.cpp KERNELS sum.kernel.cpp)
 add_example(mandelbrot SOURCES mandelbrot/main.cpp KERNELS mandelbrot.kernel.cpp)
 add_example(matmul SOURCES matmul/main.cpp LIBRARIES Tenon::kernels)
+add_example(tiled_matmul SOURCES tiled_matmul/main.cpp KERNELS matmul.kernel.cpp)
 add_example(printing SOURCES printing/main.cpp KERNELS printing.kernel.cpp
   EXPECT "thread 1 of 2 holds 2.50\n.*numbers: 42 2.5 0.100098 1267650600228229401496703205376 true\n.*as intended: printing.kernel.cpp:[0-9]+: .*thread \\(4, 0, 0\\): found -5")
 
