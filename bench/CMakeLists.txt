@@ -18,6 +18,7 @@ set_target_properties(tenon_idle_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
 add_dependencies(tenon-bench tenon_idle_driver)
 
 # Each suite adds its sources to tenon-bench.
+add_subdirectory(device)
 add_subdirectory(launch)
 add_subdirectory(startup)
 

@@ -8,6 +8,7 @@
 
 namespace tenon::bench {
 
+void device_suite(Bench& bench);
 void launch_suite(Bench& bench);
 void startup_suite(Bench& bench);
 
@@ -18,6 +19,8 @@ struct Suite {
 };
 
 inline constexpr Suite suites[] = {
+    {"device", "Tensor against hand-written indices; elementwise and reduce against a copy",
+     device_suite},
     {"launch", "The cost of a launch, against the driver's own call", launch_suite},
     {"startup", "Compiling, loading and certifying, in fresh processes", startup_suite},
 };
