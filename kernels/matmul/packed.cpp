@@ -25,6 +25,11 @@ bool packs_a(const Problem& problem) {
   return problem.dtype != TN_DTYPE_F32 || problem.a.column_stride != 1;
 }
 
+/// Whether sums wait for the next pass in the workspace, because `c` would round them.
+bool keeps_sums(const Problem& problem, i64 depth) {
+  return problem.dtype != TN_DTYPE_F32 && depth < problem.k;
+}
+
 i64 count_tasks(const Problem& problem, const Blocking& blocking) {
   return problem.batch * ceil_div(problem.m, blocking.rows) * ceil_div(problem.n, blocking.columns);
 }
@@ -38,11 +43,12 @@ Blocking largest_blocking(const Problem& problem, const tn_device_info& info, i6
   const i64 block_floats = std::min(second_level / 2 / float_bytes, shared_floats);
 
   const i64 deepest =
-      std::min(first_level / 2 / (tile_rows * float_bytes), block_floats / (2 * panel_columns));
+      std::min({first_level / 2 / (tile_rows * float_bytes), block_floats / (2 * panel_columns),
+                shared_floats / strip_rows - 2 * line_floats});
   const i64 depth = split(problem.k, ceil_div(problem.k, deepest), line_floats);
   const i64 columns = std::max<i64>(block_floats / depth / panel_columns, 1) * panel_columns;
-  const bool keeps_sums = problem.dtype != TN_DTYPE_F32 && depth < problem.k;
-  const i64 rows = keeps_sums ? shared_floats / columns / tile_rows * tile_rows : problem.m;
+  const i64 rows =
+      keeps_sums(problem, depth) ? shared_floats / columns / tile_rows * tile_rows : problem.m;
   return {rows, columns, depth};
 }
 
@@ -54,16 +60,18 @@ Blocking choose_blocking(const Problem& problem, const CertifiedDevice& device) 
   const i64 cores = std::max(device.info().compute_units, 1U);
 
   // In the time of one multiply-add in one lane, which is less the more lanes there are.
-  const double fetch = target.simd_bytes / 4.0;
-  const double pack_b = problem.b.column_stride == 1 ? fetch : 2 * fetch;
-  const double read_a = packs_a(problem) ? fetch : fetch / 4;
-  const double share_out = 4000 * fetch;
+  const double fetch = target.simd_bytes * 0.375;
+  const double pack_b = problem.b.column_stride == 1 ? fetch : 1.5 * fetch;
+  const double read_a = packs_a(problem) ? fetch : fetch / 2;
+  const double share_out = 3000 * fetch;
   const auto estimate_time = [&](const Blocking& blocking) {
     const double rows = blocking.rows;
     const double columns = std::min(blocking.columns, problem.n);
     const double task = problem.k * (rows * columns + pack_b * columns + read_a * rows);
     const i64 tasks = count_tasks(problem, blocking);
-    return ceil_div(tasks, cores) * task + (tasks > 1 ? share_out : 0);
+    // Cores are seldom equally fast, and the last task keeps the others waiting.
+    const double overhead = tasks > 1 && cores > 1 ? share_out + task / 4 : 0;
+    return ceil_div(tasks, cores) * task + overhead;
   };
 
   const i64 least_down = ceil_div(problem.m, largest.rows);
@@ -104,8 +112,8 @@ Problem::Runner prepare(const Problem& problem, const CertifiedDevice& device) {
   // An odd number of cache lines, so that the rows fall in different sets.
   if (packs_a(problem)) workspace.strip_pitch = blocking.depth | line_floats;
   workspace.sums = workspace.strip + strip_rows * workspace.strip_pitch;
-  const bool keeps_sums = problem.dtype != TN_DTYPE_F32 && blocking.depth < problem.k;
-  const i64 floats = workspace.sums + (keeps_sums ? blocking.rows * blocking.columns : 0);
+  i64 floats = workspace.sums;
+  if (keeps_sums(problem, blocking.depth)) floats += blocking.rows * blocking.columns;
 
   const auto strides = [](const Operand& operand) {
     return Strides{operand.batch_stride, operand.row_stride, operand.column_stride};

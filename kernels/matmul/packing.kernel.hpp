@@ -58,8 +58,11 @@ TN_INLINE void pack(const Block<const T>& from, Place place) {
   if (from.column_stride == 1) {
     rows = from.rows;
     for (i64 row = 0; row < rows; ++row) {
+      const i64 ahead = min(row + 8, rows - 1);
 #pragma nounroll
       for (i64 column = 0; column < columns; column += lanes) {
+        // The hardware's prefetcher does not follow short rows from one page to the next.
+        __builtin_prefetch(&from(ahead, column), 0, 2);
         load_widened(&from(row, column)).store_aligned(place(row, column));
       }
     }

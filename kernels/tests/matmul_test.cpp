@@ -127,6 +127,20 @@ TEST_CASE("products that span many tiles, and long sums") {
   }
 }
 
+TEST_CASE("sums that take several passes, in every layout") {
+  Contest contest{7};
+  for (const tn_dtype dtype : {TN_DTYPE_F32, TN_DTYPE_BF16}) {
+    for (int turn = 0; turn < 8; ++turn) {
+      contest.run({dtype, {55, 2101}, {2101, 83}, draw_placement(contest.random)});
+    }
+  }
+  if (stream().device().target().simd_bytes > 0) {
+    CHECK(favourite(TN_DTYPE_F32) == "packed");
+    CHECK(contest.runs["packed"] == 16);
+    CHECK(contest.runs["dots"] > 0);
+  }
+}
+
 TEST_CASE("batches broadcast, and either input may be a vector") {
   Contest contest{3};
   Random& random = contest.random;
