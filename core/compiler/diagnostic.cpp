@@ -35,9 +35,9 @@ std::string render(std::string_view level, const Remark& remark, SourceTree& fil
 void blame_user(Diagnostic& diagnostic) {
   const auto by_user = [](const Remark& remark) { return paths::is_users(remark.place.file); };
   const auto nearest = std::ranges::find_if(diagnostic.notes, by_user);
-  if (by_user(diagnostic.cause) || nearest == diagnostic.notes.end()) return;
+  if (diagnostic.cause.place.file.empty() || by_user(diagnostic.cause)) return;
+  if (nearest == diagnostic.notes.end()) return;
   Place origin = std::exchange(diagnostic.cause.place, nearest->place);
-  if (nearest->message == "called from here") diagnostic.notes.erase(nearest);
   diagnostic.notes.insert(diagnostic.notes.begin(), {std::move(origin), "it arises here"});
 }
 
@@ -58,7 +58,7 @@ std::string render(std::span<const Diagnostic> diagnostics, SourceTree& files) {
       if (!paths::is_scaffolding(note.place.file)) text += render("note", note, files);
     }
   }
-  return std::string{trim(text)};
+  return text;
 }
 
 }  // namespace tenon::compiler

@@ -58,7 +58,8 @@ inline auto fields(Request& request) {
 
 struct Parameter {
   std::string name;
-  std::string type;
+  std::string type;       ///< As the source spells it.
+  std::string full_type;  ///< Without aliases or a reference, and with every name qualified.
   tn_parameter_kind kind = TN_PARAMETER_VALUE;
   tn_dtype dtype = TN_DTYPE_OPAQUE;
   std::uint32_t offset = 0;
@@ -66,8 +67,8 @@ struct Parameter {
 };
 
 inline auto fields(Parameter& parameter) {
-  return std::tie(parameter.name, parameter.type, parameter.kind, parameter.dtype, parameter.offset,
-                  parameter.bytes);
+  return std::tie(parameter.name, parameter.type, parameter.full_type, parameter.kind,
+                  parameter.dtype, parameter.offset, parameter.bytes);
 }
 
 struct CompiledKernel {

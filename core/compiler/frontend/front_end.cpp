@@ -46,6 +46,7 @@ FrontEnd::FrontEnd(const protocol::Request& request, const protocol::Target& tar
   }
   files_.add(defines_file, defines_text(request.source));
   arguments_ = prelude + Arguments{"-include", defines_file} + include_arguments(request.source);
+  if (request.emit == TN_EMIT_BINARY) arguments_.emplace_back("-discard-value-names");
 }
 
 Translation FrontEnd::translate_kernels(std::span<const std::string> kernels, Lines lines,
@@ -89,8 +90,10 @@ Arguments FrontEnd::load_prelude(ProductStore& store) {
 
 Arguments FrontEnd::line_arguments(Lines lines) const {
   if (lines == Lines::dropped) return {};
-  const Arguments tables{"-debug-info-kind=line-tables-only", "-dwarf-version=4",
-                         "-fdebug-compilation-dir=."};
+  // A driver that is given DWARF sections takes the code for a debug build, and does not optimise.
+  const bool for_driver = target_.binary_format == TN_BINARY_ASSEMBLY;
+  Arguments tables{format("-debug-info-kind=line-{}-only", for_driver ? "directives" : "tables"),
+                   "-dwarf-version=4", "-fdebug-compilation-dir=."};
   if (lines == Lines::for_errors) return tables;
   return tables +
          Arguments{format("-fdebug-prefix-map={}=", paths::source),

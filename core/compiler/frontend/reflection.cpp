@@ -132,6 +132,8 @@ void lay_out_parameters(const FunctionDecl& kernel, const clang::APValue& dtypes
     signature.parameters.push_back({
         .name = name,
         .type = parameter->getType().getAsString(context.getPrintingPolicy()),
+        .full_type =
+            value.getCanonicalType().getUnqualifiedType().getAsString(context.getPrintingPolicy()),
         .kind = value->isPointerType() ? TN_PARAMETER_POINTER : TN_PARAMETER_VALUE,
         .dtype = static_cast<tn_dtype>(dtypes.getArrayInitializedElt(index).getInt().getExtValue()),
         .offset = static_cast<std::uint32_t>(offset),

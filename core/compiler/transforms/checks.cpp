@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "core/compiler/diagnostic.hpp"
+#include "core/compiler/source_tree.hpp"
 #include "core/compiler/transforms/symbols.hpp"
 #include "core/support/text.hpp"
 
@@ -19,7 +20,8 @@ using llvm::isa;
 [[noreturn]] void refuse(const Instruction& culprit, std::string message) {
   std::vector<Remark> frames;
   for (const llvm::DILocation* at = culprit.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
-    if (at->getLine() == 0) continue;
+    // After the first frame, the library's own would only bury the user's.
+    if (at->getLine() == 0 || !(frames.empty() || paths::is_users(at->getFilename()))) continue;
     frames.push_back(
         {{at->getFilename().str(), at->getLine(), at->getColumn()}, "called from here"});
   }

@@ -9,12 +9,11 @@
 
 namespace tenon::detail {
 
+/// It must agree with the host's `dtype_of`, to which an enumeration is opaque too.
 template <typename T>
 constexpr DType reflected_dtype() {
   if constexpr (requires { DType{T::scalar_dtype}; }) {
     return T::scalar_dtype;
-  } else if constexpr (std::is_enum_v<T>) {
-    return reflected_dtype<std::underlying_type_t<T>>();
   } else if constexpr (std::is_same_v<T, bool>) {
     return DType::boolean;
   } else if constexpr (std::is_integral_v<T>) {
