@@ -7,6 +7,7 @@ option(TENON_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/embed.cmake)
+include(cmake/kernels.cmake)
 include(cmake/plugin.cmake)
 include(cmake/testing.cmake)
 

@@ -14,6 +14,11 @@ add_executable(tenon-compile
   transforms/atomics.cpp transforms/binding.cpp transforms/checks.cpp transforms/entry.cpp
   transforms/passes.cpp transforms/shared_memory.cpp
   compilation.cpp diagnostic.cpp kernel.cpp main.cpp product_store.cpp source_tree.cpp)
+# Parsing LLVM's headers takes longer than compiling any of these, so they are built as two units.
+get_target_property(sources tenon-compile SOURCES)
+set_target_properties(tenon-compile PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP llvm)
+set_source_files_properties(frontend/clang.cpp frontend/reflection.cpp PROPERTIES UNITY_GROUP clang)
 # The time goes into LLVM's code, not this, and LLVM's headers are slow to optimise.
 target_compile_options(tenon-compile PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(tenon-compile SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
@@ -22,3 +27,11 @@ target_link_libraries(tenon-compile PRIVATE
   "${TENON_clang-cpp_LIBRARY}" LLVM ZLIB::ZLIB "${TENON_ZSTD_LIBRARY}")
 
 include(toolchain.cmake)
+
+add_executable(tenon-embed embed/handles.cpp embed/main.cpp)
+target_link_libraries(tenon-embed PRIVATE Tenon::runtime tenon_support)
+tenon_build_as_one(tenon-embed)
+
+if(TENON_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -4,18 +4,10 @@
 
 #include "core/runtime/compilation.hpp"
 #include "core/runtime/registry.hpp"
-#include "core/support/envelope.hpp"
 #include "core/support/files.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::runtime {
-namespace {
-
-/// The version covers the encoding, and what the binaries assume of the runtime: the launch header
-/// and the print ring.
-constexpr FileFormat package_format{"package", 1};
-
-}  // namespace
 
 std::string write_package(const protocol::Source& source, std::span<const std::string> kernels,
                           std::span<const std::string> targets) {
@@ -37,10 +29,6 @@ std::string write_package(const protocol::Source& source, std::span<const std::s
   for (const std::string& path : included)
     package.source.headers.push_back({path, read_file(path)});
   return seal(package_format, protocol::encode(package));
-}
-
-Package read_package(std::string_view bytes) {
-  return protocol::decode<Package>(unseal(package_format, bytes));
 }
 
 }  // namespace tenon::runtime

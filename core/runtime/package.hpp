@@ -7,9 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "core/protocol/archive.hpp"
 #include "core/protocol/compilation.hpp"
+#include "core/support/envelope.hpp"
 
 namespace tenon::runtime {
+
+/// The version covers the encoding, and what the binaries assume of the runtime: the launch header
+/// and the print ring.
+inline constexpr FileFormat package_format{"package", 1};
 
 struct PackagedTarget {
   std::string plugin;
@@ -30,6 +36,9 @@ inline auto fields(Package& package) { return std::tie(package.source, package.t
 
 std::string write_package(const protocol::Source& source, std::span<const std::string> kernels,
                           std::span<const std::string> targets);
-Package read_package(std::string_view bytes);
+
+inline Package read_package(std::string_view bytes) {
+  return protocol::decode<Package>(unseal(package_format, bytes));
+}
 
 }  // namespace tenon::runtime

@@ -21,6 +21,7 @@ tenon_embed_sources(tenon_cpu_driver cpu_device_headers BASE device PREFIX cpu/ 
 
 tenon_add_plugin(cpu SOURCES driver/plugin.cpp)
 target_link_libraries(tenon_cpu PRIVATE tenon_cpu_driver)
+tenon_precompile_headers(cpu native)
 
 if(TENON_TESTS)
   add_subdirectory(tests)

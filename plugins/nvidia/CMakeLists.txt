@@ -25,6 +25,9 @@ tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia
   intrinsics.hpp
   synchronization.hpp)
 
+# Hopper as `tenon compile` names it, and under the drivers of CUDA 12.8 and 13.
+tenon_precompile_headers(nvidia sm_90a sm_90a+ptx87 sm_90a+ptx90)
+
 if(TENON_TESTS)
   add_subdirectory(tests)
 endif()
