@@ -15,7 +15,8 @@ static_assert(std::is_same_v<TypeOf<DType::f8_e3m4>, f8_e3m4> && name_of(DType::
 TN_DTYPES(CHECK_DTYPE)
 
 // Mixed arithmetic has the types that C++23 gives it, and works at compile time.
-static_assert(std::is_same_v<decltype(f16{} * 2), f16> && std::is_same_v<decltype(2 * f16{}), f16>);
+static_assert(std::is_same_v<decltype(f16{} * 2), f16>);
+static_assert(std::is_same_v<decltype(2 * bf16{}), bf16>);
 static_assert(std::is_same_v<decltype(f16{} * 2.0F), f32>);
 static_assert(std::is_same_v<decltype(2.0 * bf16{}), f64>);
 static_assert(std::is_same_v<decltype(f16{} + bf16{}), f32>);

@@ -35,7 +35,7 @@ TN_KERNEL void operations(T* out, const T* in) {
   append(a.min());
   append(a.max());
   append((a < b).count());
-  append((a < b).any() + 2 * (a < b).all() + 4 * (a == a).all() + 8 * (a != a).any());
+  append((a < b).any() + 2 * (a < b).all() + 4 * (a == +a).all() + 8 * (a > 9).any());
   append(V::gather(in, 2 * Simd<i32, N>::iota(), a < b, 7));
   V changed = a;
   changed[N - 1] = b[0];

@@ -105,7 +105,8 @@ TN_INLINE constexpr WithLanes<V, To> saturate_cast(const V& value) {
     constexpr From half_above = static_cast<From>((highest >> 1) + 1);
     const auto too_low = value <= below;
     const auto too_high = value * From(0.5F) >= half_above;
-    const Result inside = cast<To>(select(too_low || too_high || value != value, From(0), value));
+    const Result inside =
+        cast<To>(select(too_low || too_high || detail::is_nan(value), From(0), value));
     return select(too_low, lowest, select(too_high, highest, inside));
   } else {
     using FromLimits = std::numeric_limits<From>;

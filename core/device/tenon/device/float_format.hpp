@@ -76,7 +76,7 @@ TN_INLINE constexpr BitsOf<V> encode_in_software(const V& value) {
     // With the exponent of f32, subnormals, overflow and the sign all take care of themselves.
     const U bits = bits_of(value);
     const U nan = ((bits & f32_sign_bit) >> sign_shift) | nan_code;
-    return select(value != value, nan, round_off_bits<format.shift()>(bits));
+    return select(is_nan(value), nan, round_off_bits<format.shift()>(bits));
   } else {
     const U magnitude = bits_of(value) & ~f32_sign_bit;
     U code = round_off_bits<format.shift()>(magnitude - rebias);

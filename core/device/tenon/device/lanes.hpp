@@ -84,6 +84,11 @@ TN_INLINE constexpr V from_bits(const BitsOf<V>& bits) {
   return __builtin_bit_cast(V, bits);
 }
 
+template <typename V>
+TN_INLINE constexpr WithLanes<V, bool> is_nan(const V& value) {
+  return value != value;  // NOLINT(misc-redundant-expression): only NaN differs from itself.
+}
+
 // The operand of one of Clang's element-wise built-ins, and the way back from its result.
 template <typename V>
 TN_INLINE constexpr const auto& to_native(const V& value) {

@@ -63,6 +63,7 @@ class NarrowFloat {
   }
 
   // f32 has more than twice the digits of any narrow float, so rounding to it first is harmless.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types.
 #define TN_NARROW_OPERATOR(op, Result)                                \
   template <typename U>                                               \
     requires is_number<U>                                             \
@@ -101,12 +102,15 @@ class NarrowFloat {
   TN_NARROW_OPERATOR(>=, bool)
 #undef TN_NARROW_ARITHMETIC
 #undef TN_NARROW_OPERATOR
+  // NOLINTEND(bugprone-macro-parentheses)
 
  private:
   Code code_;
 };
 
 }  // namespace tenon
+
+// NOLINTBEGIN(readability-identifier-naming): the standard chose the names.
 
 /// The limits of a narrow float. Where the format has no infinity, `infinity()` does not compile.
 template <tenon::DType Type>
@@ -165,3 +169,5 @@ class std::numeric_limits<tenon::NarrowFloat<Type>> {
     return with_code(format.overflow_code());
   }
 };
+
+// NOLINTEND(readability-identifier-naming)

@@ -260,6 +260,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
   TN_INLINE friend constexpr Mask<N> operator op(U a, const Simd& b) {           \
     return b op a;                                                               \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types.
 #define TN_SIMD_MISMATCH(op, Result)                                            \
   template <typename U, int M>                                                  \
     requires(!std::is_same_v<Simd<U, M>, Simd>)                                 \
@@ -325,6 +326,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
 #undef TN_SIMD_ARITHMETIC
 #undef TN_SIMD_OPERATOR
 #undef TN_SIMD_MISMATCH
+  // NOLINTEND(bugprone-macro-parentheses)
 
  private:
   template <int Alignment>

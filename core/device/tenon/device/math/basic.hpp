@@ -55,7 +55,7 @@ TN_INLINE constexpr V abs(const V& x) {
 /// Whether `x` is NaN.
 template <Numeric V>
 TN_INLINE constexpr WithLanes<V, bool> isnan(const V& x) {
-  return x != x;
+  return detail::is_nan(x);
 }
 
 /// Whether `x` is an infinity of either sign.
@@ -131,36 +131,33 @@ TN_INLINE constexpr V clamp(const X& x, const Low& low, const High& high) {
   return select(raised > V(high), V(high), raised);
 }
 
+// A built-in function cannot be passed as an argument.
+#define TN_APPLY_BUILTIN(builtin, x)                                 \
+  cast<LaneType<V>>(detail::from_native<decltype(detail::widen(x))>( \
+      builtin(detail::to_native(detail::widen(x)))))
+
 /// The largest whole number that is not above `x`.
 template <Numeric V>
 TN_INLINE V floor(const V& x) {
-  using Wide = decltype(detail::widen(x));
-  return cast<LaneType<V>>(
-      detail::from_native<Wide>(__builtin_elementwise_floor(detail::to_native(detail::widen(x)))));
+  return TN_APPLY_BUILTIN(__builtin_elementwise_floor, x);
 }
 
 /// The smallest whole number that is not below `x`.
 template <Numeric V>
 TN_INLINE V ceil(const V& x) {
-  using Wide = decltype(detail::widen(x));
-  return cast<LaneType<V>>(
-      detail::from_native<Wide>(__builtin_elementwise_ceil(detail::to_native(detail::widen(x)))));
+  return TN_APPLY_BUILTIN(__builtin_elementwise_ceil, x);
 }
 
 /// `x` without its fraction.
 template <Numeric V>
 TN_INLINE V trunc(const V& x) {
-  using Wide = decltype(detail::widen(x));
-  return cast<LaneType<V>>(
-      detail::from_native<Wide>(__builtin_elementwise_trunc(detail::to_native(detail::widen(x)))));
+  return TN_APPLY_BUILTIN(__builtin_elementwise_trunc, x);
 }
 
 /// The nearest whole number, with ties to even.
 template <Numeric V>
 TN_INLINE V rint(const V& x) {
-  using Wide = decltype(detail::widen(x));
-  return cast<LaneType<V>>(detail::from_native<Wide>(
-      __builtin_elementwise_roundeven(detail::to_native(detail::widen(x)))));
+  return TN_APPLY_BUILTIN(__builtin_elementwise_roundeven, x);
 }
 
 /// The nearest whole number, with ties away from zero.
@@ -176,10 +173,10 @@ TN_INLINE V round(const V& x) {
 /// The square root, correctly rounded.
 template <Numeric V>
 TN_INLINE V sqrt(const V& x) {
-  using Wide = decltype(detail::widen(x));
-  return cast<LaneType<V>>(
-      detail::from_native<Wide>(__builtin_elementwise_sqrt(detail::to_native(detail::widen(x)))));
+  return TN_APPLY_BUILTIN(__builtin_elementwise_sqrt, x);
 }
+
+#undef TN_APPLY_BUILTIN
 
 /// `1 / sqrt(x)`, within 2 ULP.
 template <Numeric V>
