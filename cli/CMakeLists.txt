@@ -24,6 +24,7 @@ target_include_directories(tenon_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
 target_link_libraries(tenon_cli PRIVATE
   Tenon::kernels Tenon::conformance tenon_conformance_reports tenon_support
   nlohmann_json::nlohmann_json)
+tenon_build_as_one(tenon_cli)
 
 # Only the code that walks arrays gains from optimisation, which would triple the build's time.
 target_compile_options(tenon_cli PRIVATE -O0)

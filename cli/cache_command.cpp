@@ -7,7 +7,7 @@
 namespace tenon::cli {
 namespace {
 
-void print_as_json() {
+void print_usage_as_json() {
   Json::Array kinds;
   for (const cache::Usage& usage : cache::usage()) {
     kinds.emplace_back(Json::Object{
@@ -17,7 +17,7 @@ void print_as_json() {
       Json::Object{{"folder", cache::folder()}, {"limit_bytes", cache::limit()}, {"kinds", kinds}});
 }
 
-void print_as_table() {
+void print_usage_as_table() {
   const std::string folder = cache::folder();
   std::printf("%s (at most %s)\n\n", folder.empty() ? "no cache folder" : folder.c_str(),
               describe_bytes(cache::limit()).c_str());
@@ -31,7 +31,7 @@ void print_as_table() {
 
 Exit show_or_clear(const Arguments& arguments) {
   if (arguments.value("ACTION") == "clear") cache::clear();
-  arguments.has("--json") ? print_as_json() : print_as_table();
+  arguments.has("--json") ? print_usage_as_json() : print_usage_as_table();
   return Exit::done;
 }
 

@@ -52,7 +52,7 @@ Json describe(const Device& device) {
   };
 }
 
-void print_as_json() {
+void print_devices_as_json() {
   Json::Array devices;
   for (const Device& device : list_devices()) devices.push_back(describe(device));
   Json::Array plugins;
@@ -65,7 +65,7 @@ void print_as_json() {
   print_json(Json::Object{{"devices", devices}, {"plugins", plugins}});
 }
 
-void print_as_tables() {
+void print_devices_as_tables() {
   Table devices{{"DEVICE", "NAME", "UNITS", "MEMORY", "WARP", "CERTIFIED", "CAPABILITIES"}};
   for (const Device& device : list_devices()) {
     const tn_device_info& info = device.info();
@@ -86,8 +86,8 @@ void print_as_tables() {
   print_table(plugins);
 }
 
-Exit list(const Arguments& arguments) {
-  arguments.has("--json") ? print_as_json() : print_as_tables();
+Exit show_devices(const Arguments& arguments) {
+  arguments.has("--json") ? print_devices_as_json() : print_devices_as_tables();
   return Exit::done;
 }
 
@@ -102,7 +102,7 @@ Command devices_command() {
           "A device is certified once it has passed the conformance gate, which the first library "
           "operation on it runs. A plugin that has no device, or was rejected, says why.",
       .examples = {"tenon devices", "TENON_PLUGIN_PATH=my-plugin/build tenon devices --json"},
-      .run = list,
+      .run = show_devices,
   };
 }
 

@@ -1,6 +1,6 @@
 // The one file that includes CLI11, which is slow to compile.
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -46,9 +46,9 @@ Arguments parse(const Command& command, std::vector<std::string> words) {
   return arguments;
 }
 
-Exit complain(Exit status, const std::string& message) {
+Exit complain(Exit status, const std::string& message, const char* label = "error: ") {
   std::fflush(stdout);
-  std::fprintf(stderr, "error: %s\n", message.c_str());
+  std::fprintf(stderr, "%s%s\n", label, message.c_str());
   return status;
 }
 
@@ -67,7 +67,13 @@ Exit run(const Command& command, const std::vector<std::string>& words) {
     const tn_status cause = error.status();
     const bool input_is_bad = cause == TN_ERROR_INVALID_ARGUMENT || cause == TN_ERROR_NOT_FOUND ||
                               cause == TN_ERROR_COMPILATION;
-    return complain(input_is_bad ? Exit::bad_input : Exit::failed, error.what());
+    // The compiler's diagnostics carry their own label, after a file and line that editors follow.
+    const std::string message = error.what();
+    const bool labelled =
+        message.starts_with("error: ") ||
+        (cause == TN_ERROR_COMPILATION && message.find("error: ") != std::string::npos);
+    return complain(input_is_bad ? Exit::bad_input : Exit::failed, message,
+                    labelled ? "" : "error: ");
   } catch (const std::bad_alloc&) {
     return complain(Exit::failed, "the host is out of memory");
   } catch (const std::exception& error) {

@@ -16,6 +16,12 @@ target_include_directories(tenon_kernels PUBLIC include)
 target_link_libraries(tenon_kernels PUBLIC Tenon::runtime PRIVATE Tenon::conformance tenon_support)
 tenon_export_only_api(tenon_kernels)
 
+# The registry compiles as one unit. Operations and candidates do not: they reuse names freely.
+get_target_property(registry_sources tenon_kernels SOURCES)
+list(FILTER registry_sources INCLUDE REGEX ^registry/)
+set_source_files_properties(${registry_sources} PROPERTIES UNITY_GROUP registry)
+set_target_properties(tenon_kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
 tenon_embed_sources(tenon_kernels tenon_kernel_sources BASE . PREFIX kernels/ FILES
   elementwise/add.kernel.cpp
   elementwise/add.kernel.hpp

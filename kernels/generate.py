@@ -13,7 +13,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 WIDTH = 100
 GENERATED = re.compile(
-    r"(Generated from the registry[^\n]*\n).*?(?=^[^\n]*End of the gen)", re.S | re.M
+    r"(Generated from the registry[^\n]*\n).*?(?=^[^\n]*End of the gen)", re.DOTALL | re.MULTILINE
 )
 
 Description = dict[str, Any]

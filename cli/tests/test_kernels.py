@@ -110,6 +110,8 @@ class Run(KernelTest):
         self.write("bad.cpp", "#include <tenon/device.hpp>\n\nTN_KERNEL void k() { oops; }")
         self.refused("run bad.cpp --kernel k" + ONE_THREAD, "bad.cpp:3", "oops")
         self.refused("run k.cpp --kernel absent" + ONE_THREAD, "absent")
+        for line in ("run bad.cpp --kernel k", "run k.cpp --kernel absent"):
+            self.assertEqual(self.tenon(line + ONE_THREAD, 2).stderr.count("error: "), 1)
         self.refused("run absent.cpp --kernel k" + ONE_THREAD, "absent.cpp")
         self.refused("run . --kernel k" + ONE_THREAD, "directory")
 

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from program import ProgramTest
 
-TYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()
+TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 KEEP = "run keep.cpp --kernel keep --grid 1 --block 1 "
 
 

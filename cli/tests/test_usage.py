@@ -9,7 +9,7 @@ from program import ProgramTest
 class Usage(ProgramTest):
     def commands(self):
         listing = self.output("--help").split("Commands:\n")[1].split("\n\n")[0]
-        return re.findall(r"^  (\S+)", listing, re.M)
+        return re.findall(r"^  (\S+)", listing, re.MULTILINE)
 
     def test_version(self):
         self.assertRegex(self.output("--version"), r"^tenon \d+\.\d+\.\d+\n$")
@@ -22,7 +22,7 @@ class Usage(ProgramTest):
             self.assertIn(f"tenon {command}", text.split("Examples:\n")[1])
             self.assertEqual(self.output(["help", command]), text)
             section = manual.split(f"## tenon {command}\n")[1].split("\n## ")[0]
-            for option in set(re.findall(r"^  (-[-\w]+)", text, re.M)) - {"-h"}:
+            for option in set(re.findall(r"^  (-[-\w]+)", text, re.MULTILINE)) - {"-h"}:
                 self.assertIn(option, section, command)
 
     def test_bad_usage_is_status_2(self):

@@ -36,7 +36,7 @@ constexpr std::uint32_t alignment_of(std::uint64_t bytes) {
 
 /// A checked `tn_tensor`. No offset of an element, in bytes, overflows.
 struct Layout : TensorType {
-  Layout(std::string name, const tn_tensor& tensor);
+  Layout(std::string argument, const tn_tensor& tensor);
 
   std::size_t rank() const { return extents.size(); }
   bool absent() const { return dtype == TN_DTYPE_OPAQUE; }

@@ -48,7 +48,7 @@ std::vector<Layout> read_operands(const char* role, const Operands& operands,
   return layouts;
 }
 
-const char* to_text(tn_attribute_kind kind) {
+const char* describe_kind(tn_attribute_kind kind) {
   switch (kind) {
     case TN_ATTRIBUTE_INTEGER:
       return "an integer";
@@ -75,7 +75,7 @@ void check_attribute(const Operation& operation, const tn_attribute& given) {
       declared->kind == TN_ATTRIBUTE_REAL || declared->kind == TN_ATTRIBUTE_INTEGERS;
   if (given.kind != declared->kind && !(given.kind == TN_ATTRIBUTE_INTEGER && integer_serves)) {
     fail(TN_ERROR_INVALID_ARGUMENT, "'{}' must be {}, and is {}", given.name,
-         to_text(declared->kind), to_text(given.kind));
+         describe_kind(declared->kind), describe_kind(given.kind));
   }
   if ((given.kind == TN_ATTRIBUTE_TEXT && !given.value.text) ||
       (given.kind == TN_ATTRIBUTE_INTEGERS && given.count > 0 && !given.value.integers)) {
@@ -147,14 +147,14 @@ std::vector<Layout> read_outputs(const Operation& operation, const tn_call& call
     if (output.absent()) continue;
     if (output.dtype != wanted.dtype || output.extents != wanted.extents) {
       fail(TN_ERROR_INVALID_ARGUMENT, "'{}' must be {} of shape {}, and is {} of shape {}",
-           output.name, dtype_name(wanted.dtype), kernels::to_text(wanted.extents),
-           dtype_name(output.dtype), kernels::to_text(output.extents));
+           output.name, dtype_name(wanted.dtype), to_text(wanted.extents), dtype_name(output.dtype),
+           to_text(output.extents));
     }
     if (output.may_overlap_itself()) {
       fail(TN_ERROR_INVALID_ARGUMENT,
            "'{}' of shape {} and strides {} overlaps itself: each of its axes must step over the "
            "faster ones",
-           output.name, kernels::to_text(output.extents), kernels::to_text(output.strides));
+           output.name, to_text(output.extents), to_text(output.strides));
     }
   }
   return outputs;
