@@ -24,7 +24,8 @@ TN_INLINE Counts escape_steps(const Complex<Floats>& point, i32 limit) {
 TN_KERNEL void mandelbrot(u8* steps, i32 width) {
   const i32 row = block_idx().x;
   const f32 pixel = 3.0F / f32(width);
-  const f32 imaginary = f32(row - grid_dim().x / 2) * pixel;
+  const i32 middle_row = grid_dim().x / 2;
+  const f32 imaginary = f32(row - middle_row) * pixel;
   for (i32 column = thread_idx().x * lanes; column < width; column += block_dim().x * lanes) {
     const Floats real = Floats::iota(f32(column)) * pixel - 2.25F;
     const Counts counts = escape_steps({real, imaginary}, 255);
