@@ -30,18 +30,24 @@ void KernelLoader::load_ahead(std::span<const Case> cases) {
   }
   for (const auto& batch : wanted) by_source_.try_emplace(batch.first);
 
-  std::atomic<size_t> next = 0;
-  const auto load_batches = [&] {
-    for (size_t index = next++; index < wanted.size(); index = next++) {
-      const auto& [source, names] = *std::next(wanted.begin(), index);
-      try {
-        load_missing(source, names, by_source_.at(source));
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `load` meets it again.
-      }
+  const auto load_batch = [&](size_t index) {
+    const auto& [source, names] = *std::next(wanted.begin(), index);
+    try {
+      load_missing(source, names, by_source_.at(source));
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `load` meets it again.
     }
   };
-  std::vector<std::jthread> threads(std::min<size_t>(platform::processor_count(), wanted.size()));
-  for (std::jthread& thread : threads) thread = std::jthread{load_batches};
+  if (wanted.empty()) return;
+  load_batch(0);  // Alone, or every thread would precompile the device library for itself.
+
+  std::atomic<size_t> next = 1;
+  std::vector<std::jthread> threads(
+      std::min<size_t>(platform::processor_count(), wanted.size() - 1));
+  for (std::jthread& thread : threads) {
+    thread = std::jthread{[&] {
+      for (size_t index = next++; index < wanted.size(); index = next++) load_batch(index);
+    }};
+  }
 }
 
 LoadedKernels KernelLoader::load(const CaseInfo& info) {
