@@ -220,7 +220,7 @@ TN_CASE(.name = "access.mapped_memory", .rule = "mapped-memory", .needs = TN_CAN
 TN_CASE(.name = "access.past_2_32_bytes", .rule = "large-allocation", .tier = Tier::full,
         .source = "launch.cpp", .kernels = {"exchange_far"}) {
   constexpr i32 stride = 131'072;
-  const u64 size = std::min(trial.info.max_allocation_bytes / 2, (u64{1} << 32) + 2 * stride);
+  const u64 size = std::min(trial.info.max_allocation_bytes, (u64{1} << 32) + 2 * stride);
   std::vector<i32> rows;
   for (const i32 row : {0, 1, 16'383, 16'384, 16'385, 32'767, 32'768, 32'769}) {
     if (u64{stride} * row < size) rows.push_back(row);

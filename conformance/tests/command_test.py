@@ -28,27 +28,19 @@ class Verdicts(Sandbox):
     def test_the_cpu_passes_the_gate(self):
         result = self.call("", TENON, "conform", "--device", "cpu")
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertRegex(
-            result.stdout, r"^cpu:0 \(.*\), gate tier: pass \(\d+ passed, 0 failed, "
-        )
+        self.assertRegex(result.stdout, r"^cpu:0 \(.*\), gate tier: pass \(\d+ passed, 0 failed, ")
         self.assertRegex(result.stderr, r"\[ *1/\d+\] pass +devices.description\n")
         self.assertEqual(len(self.certificates()), 1)
 
     def test_a_filtered_run_succeeds_but_certifies_nothing(self):
         report = self.conform("unchanged", "--filter", "memory.copy_*", "--seed", "7")
         self.assertEqual((report["verdict"], report["exit"]), ("incomplete", 0))
-        self.assertEqual(
-            names_with(report, "pass"), [case["name"] for case in report["cases"]]
-        )
-        self.assertEqual(
-            (report["passed"], report["failed"], report["unsupported"]), (4, 0, 0)
-        )
+        self.assertEqual(names_with(report, "pass"), [case["name"] for case in report["cases"]])
+        self.assertEqual((report["passed"], report["failed"], report["unsupported"]), (4, 0, 0))
         self.assertEqual((report["schema"], report["device"]), (1, "faulty_double:0"))
         environment = report["environment"]
         self.assertEqual((environment["seed"], environment["driver"]), (7, "unchanged"))
-        self.assertRegex(
-            environment["uuid"] + environment["plugin_hash"], "^[0-9a-f]{64}$"
-        )
+        self.assertRegex(environment["uuid"] + environment["plugin_hash"], "^[0-9a-f]{64}$")
         self.assertRegex(environment["suite_version"], r"^[\d.]+\+[0-9a-f]{16}$")
         self.assertEqual(self.certificates(), [])
 
@@ -61,15 +53,9 @@ class Verdicts(Sandbox):
 
     def test_the_seed_alone_decides_a_cases_data(self):
         def message(pattern, seed):
-            report = self.conform(
-                "fill_low_byte_only", "--filter", pattern, "--seed", seed
-            )
-            (case,) = (
-                case for case in report["cases"] if case["name"] == "memory.fill"
-            )
-            self.assertTrue(
-                case["rerun"].endswith(f"--filter memory.fill --seed {seed}")
-            )
+            report = self.conform("fill_low_byte_only", "--filter", pattern, "--seed", seed)
+            (case,) = (case for case in report["cases"] if case["name"] == "memory.fill")
+            self.assertTrue(case["rerun"].endswith(f"--filter memory.fill --seed {seed}"))
             return case["message"]
 
         self.assertEqual(message("memory.fill", "5"), message("memory.*", "5"))
@@ -101,18 +87,14 @@ class HostileStrings(Sandbox):
             "--html",
             self.html,
         )
-        self.result = self.call(
-            "hostile_strings", TENON, "conform", "--device", DOUBLE, *options
-        )
+        self.result = self.call("hostile_strings", TENON, "conform", "--device", DOUBLE, *options)
 
     def test_the_terminal_gets_no_control_characters(self):
         self.assertIn(SHOWN_HOSTILE_TEXT, self.result.stdout)
         self.assertNotIn("\x1b", self.result.stdout + self.result.stderr)
 
     def test_the_rerun_line_is_quoted_for_a_shell(self):
-        words = shlex.split(
-            self.result.stdout.split("rerun it with: ")[1].splitlines()[0]
-        )
+        words = shlex.split(self.result.stdout.split("rerun it with: ")[1].splitlines()[0])
         self.assertEqual(
             words[2:],
             ["--device", "faulty_double:a';<b>", "--filter", "memory.copy_rows"],

@@ -11,9 +11,7 @@ class RightPlugins(Sandbox):
         failures = [case for case in report["cases"] if case["status"] == "fail"]
         self.assertEqual(failures, [])
         # The largest cases are incomplete on a machine that is short of memory.
-        self.assertLessEqual(
-            set(names_with(report, "incomplete")), {"access.past_2_32_bytes"}
-        )
+        self.assertLessEqual(set(names_with(report, "incomplete")), {"access.past_2_32_bytes"})
         self.assertGreater(report["passed"], 50)
         return report
 
@@ -23,9 +21,7 @@ class RightPlugins(Sandbox):
     def test_a_plugin_with_nothing_optional_passes(self):
         report = self.assert_passes("minimal")
         for case in report["cases"]:
-            self.assertEqual(
-                case["status"], "unsupported" if case["needs"] else "pass", case
-            )
+            self.assertEqual(case["status"], "unsupported" if case["needs"] else "pass", case)
 
     def test_what_a_driver_prints_disturbs_nothing(self):
         self.assert_passes("talkative", "--seed", "12345")
@@ -59,9 +55,7 @@ class WrongPlugins(Sandbox):
         self.assert_fails_alone("rows_crash", "memory.*", "killed by signal 11")
 
     def test_a_hang_fails_one_case(self):
-        self.assert_fails_alone(
-            "rows_hang", "memory.*", "hung for 4 s", "--timeout", "4"
-        )
+        self.assert_fails_alone("rows_hang", "memory.*", "hung for 4 s", "--timeout", "4")
 
     def test_an_exit_with_status_0_fails_one_case(self):
         self.assert_fails_alone("rows_exit_quietly", "memory.*", "exited with status 0")
@@ -70,14 +64,10 @@ class WrongPlugins(Sandbox):
         self.assert_fails_alone("rows_lose_the_device", "memory.*", "fell off the bus")
 
     def test_a_kernel_that_does_not_compile_fails_its_own_case(self):
-        self.assert_fails_alone(
-            "bf16_instruction_missing", "convert.*", "undefined_pack"
-        )
+        self.assert_fails_alone("bf16_instruction_missing", "convert.*", "undefined_pack")
 
     def test_a_kernel_that_crashes_the_driver_fails_its_own_case(self):
-        self.assert_fails_alone(
-            "one_kernel_crashes_the_driver", "[la][ac][uc]*", "signal 11"
-        )
+        self.assert_fails_alone("one_kernel_crashes_the_driver", "[la][ac][uc]*", "signal 11")
 
 
 if __name__ == "__main__":

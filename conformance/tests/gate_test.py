@@ -18,14 +18,8 @@ def ran_the_gate(result):
 class Library(Sandbox):
     def test_first_use_certifies_the_device(self):
         def listed_as_certified():
-            devices = json.loads(
-                self.call("unchanged", TENON, "devices", "--json").stdout
-            )
-            return next(
-                row["certified"]
-                for row in devices["devices"]
-                if row["plugin"] == DOUBLE
-            )
+            devices = json.loads(self.call("unchanged", TENON, "devices", "--json").stdout)
+            return next(row["certified"] for row in devices["devices"] if row["plugin"] == DOUBLE)
 
         self.assertFalse(listed_as_certified())
         result = self.add("unchanged")
@@ -49,13 +43,9 @@ class Library(Sandbox):
     def test_a_failed_capability_is_withheld_with_one_warning(self):
         result = self.probe("time_always_zero", "check", "check", "state")
         event_timing = hex(1 << 17)
-        self.assertEqual(
-            result.stdout, f"lost {event_timing}\n" * 2 + "state limited\n"
-        )
+        self.assertEqual(result.stdout, f"lost {event_timing}\n" * 2 + "state limited\n")
         self.assertEqual(result.stderr.count("warning"), 1)
-        self.assertIn(
-            "certified without event_timing: events.timing failed", result.stderr
-        )
+        self.assertIn("certified without event_timing: events.timing failed", result.stderr)
         self.assertEqual(self.add("time_always_zero").returncode, 0)
 
 
@@ -63,13 +53,9 @@ class Modes(Sandbox):
     def test_require_refuses_until_a_certificate_is_stored(self):
         refused = self.probe("unchanged", "check", "state", TENON_GATE="require")
         self.assertIn(f"error {NOT_CERTIFIED}", refused.stdout)
-        self.assertIn(
-            "tenon conform --device faulty_double:0\nstate none", refused.stdout
-        )
+        self.assertIn("tenon conform --device faulty_double:0\nstate none", refused.stdout)
         self.assertEqual(self.conform("unchanged")["verdict"], "pass")
-        self.assertEqual(
-            self.probe("unchanged", "check", TENON_GATE="require").returncode, 0
-        )
+        self.assertEqual(self.probe("unchanged", "check", TENON_GATE="require").returncode, 0)
 
     def test_off_warns_once_and_consults_nothing(self):
         self.assertEqual(self.probe(BROKEN, "check").returncode, 1)
@@ -86,9 +72,7 @@ class Modes(Sandbox):
 
     def test_an_unknown_mode_is_an_error(self):
         result = self.probe("unchanged", "check", TENON_GATE="0")
-        self.assertIn(
-            "error 1 TENON_GATE is '0'; set it to auto, require or off", result.stdout
-        )
+        self.assertIn("error 1 TENON_GATE is '0'; set it to auto, require or off", result.stdout)
 
 
 class Certificates(Sandbox):
@@ -134,9 +118,7 @@ class Certificates(Sandbox):
         for damaged in (b"", good[: len(good) // 2], flipped, newer):
             path.write_bytes(damaged)
             result = self.probe(BROKEN, "state", "certify", "state")
-            self.assertRegex(
-                result.stdout, r"(?s)^state none\nprogress .*state failed\n$"
-            )
+            self.assertRegex(result.stdout, r"(?s)^state none\nprogress .*state failed\n$")
 
     def test_another_subjects_certificate_does_not_count(self):
         self.probe(BROKEN, "certify")
@@ -147,18 +129,12 @@ class Certificates(Sandbox):
         self.assertEqual(self.probe(BROKEN, "check").returncode, 1)
 
     def test_concurrent_first_uses_run_one_gate(self):
-        processes = [
-            self.start("unchanged", PROBE, DOUBLE, "certify", "check") for _ in range(4)
-        ]
+        processes = [self.start("unchanged", PROBE, DOUBLE, "certify", "check") for _ in range(4)]
         outputs = [process.communicate()[0] for process in processes]
         self.assertEqual([process.returncode for process in processes], [0] * 4)
-        (steps,) = (
-            output.splitlines()[:-1] for output in outputs if "progress " in output
-        )
+        (steps,) = (output.splitlines()[:-1] for output in outputs if "progress " in output)
         counts = [step.split()[1:3] for step in steps]
-        self.assertEqual(
-            counts, [[str(done + 1), str(len(steps))] for done in range(len(steps))]
-        )
+        self.assertEqual(counts, [[str(done + 1), str(len(steps))] for done in range(len(steps))])
 
     def test_a_certificate_that_cannot_be_stored_lasts_for_the_process(self):
         (self.cache / "certificate").touch()
@@ -194,9 +170,7 @@ class IncompleteRuns(Sandbox):
 
     def install_without(self, program):
         prefix = self.folder / "prefix"
-        shutil.copytree(
-            BUILD / "lib", prefix / "lib", ignore=shutil.ignore_patterns("tenon")
-        )
+        shutil.copytree(BUILD / "lib", prefix / "lib", ignore=shutil.ignore_patterns("tenon"))
         (prefix / "share").symlink_to(BUILD / "share")
         (prefix / "bin").mkdir()
         for name in {"tenon", "tenon-conform-worker", "tenon-compile"} - {program}:
@@ -205,9 +179,7 @@ class IncompleteRuns(Sandbox):
         return prefix / "bin/tenon"
 
     def test_no_compiler(self):
-        report = self.conform(
-            "unchanged", program=self.install_without("tenon-compile")
-        )
+        report = self.conform("unchanged", program=self.install_without("tenon-compile"))
         self.assert_incomplete(report, "the compiler cannot run")
         self.assertIn("memory.fill", names_with(report, "pass"))
 
@@ -219,9 +191,7 @@ class IncompleteRuns(Sandbox):
         self.assert_incomplete(self.conform("unchanged", program=program), "signal 9")
 
     def test_no_worker(self):
-        report = self.conform(
-            "unchanged", program=self.install_without("tenon-conform-worker")
-        )
+        report = self.conform("unchanged", program=self.install_without("tenon-conform-worker"))
         self.assert_incomplete(report, "tenon-conform-worker")
 
 

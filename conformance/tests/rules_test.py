@@ -17,9 +17,7 @@ def unmentioned(names):
 
 class Rules(unittest.TestCase):
     def test_cases_cite_every_rule_and_no_other(self):
-        sources = "".join(
-            path.read_text() for path in ROOT.glob("conformance/cases/*.cpp")
-        )
+        sources = "".join(path.read_text() for path in ROOT.glob("conformance/cases/*.cpp"))
         self.assertEqual({rule for rule in RULES if f'"{rule}"' not in sources}, set())
         cited = set(re.findall(r'\.rule = "([^"]+)"', sources))
         self.assertGreater(len(cited), 30)

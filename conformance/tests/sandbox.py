@@ -96,6 +96,4 @@ class Sandbox(unittest.TestCase):
         return result
 
     def certificates(self):
-        return [
-            path for path in self.cache.glob("certificate/*") if path.suffix != ".lock"
-        ]
+        return [path for path in self.cache.glob("certificate/*") if path.suffix != ".lock"]
