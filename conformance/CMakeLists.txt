@@ -23,6 +23,7 @@ tenon_build_as_one(tenon_conformance_reports)
 
 add_executable(tenon-conform-worker ${case_sources})
 target_link_libraries(tenon-conform-worker PRIVATE tenon_conformance_runner)
+tenon_build_as_one(tenon-conform-worker)
 # The host's results are the reference, so they are not fused. More optimisation would only lengthen
 # the build.
 target_compile_options(tenon-conform-worker PRIVATE -O1 -ffp-contract=off)

@@ -10,18 +10,18 @@ namespace tenon::conformance {
 namespace {
 
 /// In the order of `apply_each`. Floats have the first six.
-constexpr const char* operations[] = {"atomic_add", "atomic_sub",      "atomic_min",
-                                      "atomic_max", "atomic_exchange", "atomic_compare_exchange",
-                                      "atomic_and", "atomic_or",       "atomic_xor"};
-constexpr size_t exchange = 4;
-constexpr size_t blocks = 24;
-constexpr size_t block_threads = 128;
+constexpr const char* atomic_names[] = {"atomic_add", "atomic_sub",      "atomic_min",
+                                        "atomic_max", "atomic_exchange", "atomic_compare_exchange",
+                                        "atomic_and", "atomic_or",       "atomic_xor"};
+constexpr size_t exchange_index = 4;
+constexpr size_t atomic_blocks = 24;
+constexpr size_t atomic_block_threads = 128;
 
 template <typename T>
-T apply(size_t operation, T cell, T operand) {
+T apply_atomic(size_t operation, T cell, T operand) {
   if (operation == 2) return std::min(cell, operand);
   if (operation == 3) return std::max(cell, operand);
-  if (operation == exchange) return operand;
+  if (operation == exchange_index) return operand;
   if constexpr (std::is_integral_v<T>) {
     if (operation == 6) return cell & operand;
     if (operation == 7) return cell | operand;
@@ -45,22 +45,23 @@ std::vector<T> summable(Trial& trial, size_t count) {
 template <typename T>
 void combine(Trial& trial, const std::string& kernel, bool in_shared, bool contended) {
   constexpr size_t width = std::is_integral_v<T> ? 9 : 6;
-  const size_t threads = in_shared ? block_threads : blocks * block_threads;
+  const size_t threads = in_shared ? atomic_block_threads : atomic_blocks * atomic_block_threads;
   const size_t rows = contended ? threads / 32 : threads;
-  const size_t tables = in_shared ? blocks : 1;
+  const size_t tables = in_shared ? atomic_blocks : 1;
   trial.circumstances = format("in {} memory, {} other threads", in_shared ? "shared" : "global",
                                contended ? "among" : "away from");
   auto expected = summable<T>(trial, tables * rows * width);
-  const auto operands = summable<T>(trial, blocks * block_threads * width);
+  const auto operands = summable<T>(trial, atomic_blocks * atomic_block_threads * width);
   const auto cells = trial.inout(expected);
   const auto olds = trial.output<T>(operands.size());
-  const u32 shared_bytes = block_threads * width * sizeof(T);
-  trial.launch(kernel, {.grid = blocks, .block = block_threads, .shared_bytes = shared_bytes},
+  const u32 shared_bytes = atomic_block_threads * width * sizeof(T);
+  trial.launch(kernel,
+               {.grid = atomic_blocks, .block = atomic_block_threads, .shared_bytes = shared_bytes},
                cells, static_cast<i32>(rows), trial.input(operands), olds, in_shared);
 
   const auto label = [](const char* what) {
     return [what](size_t index) {
-      return format("{} {} {}", operations[index % width], what, index / width);
+      return format("{} {} {}", atomic_names[index % width], what, index / width);
     };
   };
   if (!contended) trial.expect(olds, label("in thread"), expected);
@@ -68,18 +69,18 @@ void combine(Trial& trial, const std::string& kernel, bool in_shared, bool conte
   for (size_t index = 0; index < operands.size(); ++index) {
     const size_t thread = index / width;
     T& cell = expected[(thread / threads * rows + thread % threads % rows) * width + index % width];
-    if (contended && index % width == exchange) {
+    if (contended && index % width == exchange_index) {
       // Whichever came last, a cell holds what went in less what came out.
       cell += operands[index] - returned[index];
     } else {
-      cell = apply(index % width, cell, operands[index]);
+      cell = apply_atomic(index % width, cell, operands[index]);
     }
   }
   trial.expect(cells, label("on cell"), expected);
 }
 
 template <typename T>
-void add_type(Suite& suite, tn_capabilities needs = 0) {
+void add_atomics(Suite& suite, tn_capabilities needs = 0) {
   const std::string kernel = format("combine<{}>", dtype_name(dtype_of<T>));
   suite.add({.name = format("atomics.{}", dtype_name(dtype_of<T>)),
              .rule = "atomics",
@@ -97,12 +98,12 @@ void add_type(Suite& suite, tn_capabilities needs = 0) {
 }  // namespace
 
 TN_CASES() {
-  add_type<i32>(suite);
-  add_type<u32>(suite);
-  add_type<f32>(suite);
-  add_type<i64>(suite, TN_CAN(ATOMIC_64));
-  add_type<u64>(suite, TN_CAN(ATOMIC_64));
-  add_type<f64>(suite, TN_CAN(ATOMIC_64) | TN_CAN(F64));
+  add_atomics<i32>(suite);
+  add_atomics<u32>(suite);
+  add_atomics<f32>(suite);
+  add_atomics<i64>(suite, TN_CAN(ATOMIC_64));
+  add_atomics<u64>(suite, TN_CAN(ATOMIC_64));
+  add_atomics<f64>(suite, TN_CAN(ATOMIC_64) | TN_CAN(F64));
 }
 
 TN_CASE(.name = "atomics.tickets", .rule = "atomics", .source = "atomics.cpp",

@@ -12,7 +12,8 @@
 /// }
 /// ```
 ///
-/// It passes by returning, having checked something. There is no way to skip.
+/// It passes by returning, having checked something. There is no way to skip. All the files here
+/// are compiled as one, so their names at namespace scope must differ.
 #pragma once
 
 #include <functional>
@@ -58,18 +59,17 @@ bool register_cases(void (*add)(Suite&)) noexcept;
 
 }  // namespace tenon::conformance
 
-#define TN_JOIN_EXPANDED(left, right) left##right
-#define TN_JOIN(left, right) TN_JOIN_EXPANDED(left, right)
-#define TN_OF_THIS_LINE(name) TN_JOIN(name, __LINE__)
-
 /// Starts a block that calls `suite.add` for cases that vary by type, or by the device's atoms.
-#define TN_CASES()                                                                              \
-  static void TN_OF_THIS_LINE(add_cases_)(Suite&);                                              \
-  static const bool TN_OF_THIS_LINE(registered_) = register_cases(TN_OF_THIS_LINE(add_cases_)); \
-  static void TN_OF_THIS_LINE(add_cases_)(Suite & suite)
-
+#define TN_CASES() TN_WITH_NUMBER(TN_NUMBERED_CASES, __COUNTER__, )
 /// Takes the fields of a `CaseInfo`, and starts the block that runs with `trial`.
-#define TN_CASE(...)                                                   \
-  static void TN_OF_THIS_LINE(run_case_)(Trial&);                      \
-  TN_CASES() { suite.add({__VA_ARGS__}, TN_OF_THIS_LINE(run_case_)); } \
-  static void TN_OF_THIS_LINE(run_case_)(Trial & trial)
+#define TN_CASE(...) TN_WITH_NUMBER(TN_NUMBERED_CASE, __COUNTER__, __VA_ARGS__)
+
+#define TN_WITH_NUMBER(macro, number, ...) macro(number, __VA_ARGS__)
+#define TN_NUMBERED_CASES(number, ...)                                        \
+  static void add_cases_##number(Suite&);                                     \
+  static const bool registered_##number = register_cases(add_cases_##number); \
+  static void add_cases_##number(Suite& suite)
+#define TN_NUMBERED_CASE(number, ...)                                          \
+  static void run_case_##number(Trial&);                                       \
+  TN_NUMBERED_CASES(number, ) { suite.add({__VA_ARGS__}, run_case_##number); } \
+  static void run_case_##number(Trial& trial)

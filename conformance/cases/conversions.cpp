@@ -85,7 +85,7 @@ void conversions_are_exact(Trial& trial, const std::string& kernel) {
 }
 
 template <typename T>
-void add_type(Suite& suite, Tier tier) {
+void add_conversions(Suite& suite, Tier tier) {
   const std::string_view type = dtype_name(dtype_of<T>);
   const std::string kernel = format("convert<{}>", type);
   suite.add({format("convert.{}", type), "narrow-floats", tier, 0, "conversions.cpp", {kernel}},
@@ -97,13 +97,13 @@ void add_type(Suite& suite, Tier tier) {
 // The gate has the formats that a plugin can bind rows for. They are required even where they use
 // the fp8 capability, because a cast takes the rows unasked.
 TN_CASES() {
-  add_type<f16>(suite, Tier::gate);
-  add_type<bf16>(suite, Tier::gate);
-  add_type<f8_e4m3fn>(suite, Tier::gate);
-  add_type<f8_e5m2>(suite, Tier::gate);
-  add_type<f8_e4m3fnuz>(suite, Tier::full);
-  add_type<f8_e5m2fnuz>(suite, Tier::full);
-  add_type<f8_e3m4>(suite, Tier::full);
+  add_conversions<f16>(suite, Tier::gate);
+  add_conversions<bf16>(suite, Tier::gate);
+  add_conversions<f8_e4m3fn>(suite, Tier::gate);
+  add_conversions<f8_e5m2>(suite, Tier::gate);
+  add_conversions<f8_e4m3fnuz>(suite, Tier::full);
+  add_conversions<f8_e5m2fnuz>(suite, Tier::full);
+  add_conversions<f8_e3m4>(suite, Tier::full);
 }
 
 TN_CASE(.name = "convert.fp8_claim", .rule = "narrow-floats", .needs = TN_CAN(FP8)) {

@@ -8,13 +8,12 @@
 namespace tenon::conformance {
 namespace {
 
-std::string describe(const LaunchShape& shape) {
-  return format("in a grid of {} blocks of {}", conformance::describe(shape.grid),
-                conformance::describe(shape.block));
+std::string describe_launch(const LaunchShape& shape) {
+  return format("in a grid of {} blocks of {}", describe(shape.grid), describe(shape.block));
 }
 
 void expect_each_thread_once(Trial& trial, const LaunchShape& shape) {
-  trial.circumstances = describe(shape);
+  trial.circumstances = describe_launch(shape);
   const u64 threads = volume(shape.grid) * volume(shape.block);
   const auto visits = trial.inout(std::vector<u32>(threads + 1));
   trial.launch("count_visits", shape, visits, static_cast<i64>(threads));
@@ -30,7 +29,7 @@ void expect_last_threads_to_run(Trial& trial, u64 past) {
   const u32 block_threads = std::min(trial.info.max_block_threads, trial.info.max_block.x);
   const u64 blocks = past / block_threads + 1;
   const LaunchShape shape{.grid = blocks, .block = block_threads};
-  trial.circumstances = describe(shape);
+  trial.circumstances = describe_launch(shape);
   const auto threads = static_cast<i64>(blocks * block_threads);
   const auto marks = trial.output<i64>(300);
   const auto launch = [&] { trial.launch("mark_last_threads", shape, marks, threads, i64{300}); };
@@ -64,7 +63,7 @@ TN_CASE(.name = "launch.indices", .rule = "indices", .source = "launch.cpp",
   };
   for (const LaunchShape& shape : {LaunchShape{{2, 3, 4}, {7, 5, 3}}, LaunchShape{5, 128},
                                    LaunchShape{{1, 1, 3}, {1, 2, 33}}}) {
-    trial.circumstances = describe(shape);
+    trial.circumstances = describe_launch(shape);
     const u64 threads = volume(shape.grid) * volume(shape.block);
     std::vector<i32> expected;
     for (u64 linear = 0; linear < threads; ++linear) {

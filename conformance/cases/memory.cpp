@@ -8,9 +8,11 @@
 namespace tenon::conformance {
 namespace {
 
-constexpr tn_memory_kind kinds[] = {TN_MEMORY_DEVICE, TN_MEMORY_PINNED};
+constexpr tn_memory_kind memory_kinds[] = {TN_MEMORY_DEVICE, TN_MEMORY_PINNED};
 
-const char* name_of(tn_memory_kind kind) { return kind == TN_MEMORY_DEVICE ? "device" : "pinned"; }
+const char* kind_name(tn_memory_kind kind) {
+  return kind == TN_MEMORY_DEVICE ? "device" : "pinned";
+}
 
 /// A buffer beside the host's model of it, which is compared whole: that shows a stray byte too.
 struct Mirrored {
@@ -39,9 +41,9 @@ struct Mirrored {
 
 template <typename Use>
 void for_each_direction(Trial& trial, Use use) {
-  for (const tn_memory_kind from : kinds) {
-    for (const tn_memory_kind to : kinds) {
-      trial.circumstances = format("from {} to {} memory", name_of(from), name_of(to));
+  for (const tn_memory_kind from : memory_kinds) {
+    for (const tn_memory_kind to : memory_kinds) {
+      trial.circumstances = format("from {} to {} memory", kind_name(from), kind_name(to));
       use(to, from);
     }
   }
@@ -50,14 +52,14 @@ void for_each_direction(Trial& trial, Use use) {
 }  // namespace
 
 TN_CASE(.name = "memory.alignment", .rule = "allocation") {
-  for (const tn_memory_kind kind : kinds) {
+  for (const tn_memory_kind kind : memory_kinds) {
     for (const size_t size : {1, 3, 257, 4097, 3'000'001}) {
       const Buffer<u8> buffer{trial.device, size, kind};
       const auto on_host = reinterpret_cast<std::uintptr_t>(buffer.host_pointer());
       const u64 address = kind == TN_MEMORY_DEVICE ? buffer.address() : on_host;
       trial.require(address != 0 && address % 256 == 0,
                     "{} bytes of {} memory are at {:#x}, expected a multiple of 256", size,
-                    name_of(kind), address);
+                    kind_name(kind), address);
     }
   }
 }
@@ -85,7 +87,7 @@ TN_CASE(.name = "memory.distinct", .rule = "allocation") {
 
 TN_CASE(.name = "memory.zero_size", .rule = "zero-size") {
   Mirrored memory{trial, 16};
-  for (const tn_memory_kind kind : kinds) {
+  for (const tn_memory_kind kind : memory_kinds) {
     const Buffer<u8> empty{trial.device, 0, kind};
     trial.stream.fill(empty, 1);
     trial.stream.copy(memory.buffer, empty);
@@ -132,9 +134,10 @@ TN_CASE(.name = "memory.copy_within", .rule = "copy") {
 }
 
 TN_CASE(.name = "memory.fill", .rule = "fill") {
-  for (const tn_memory_kind kind : kinds) {
+  for (const tn_memory_kind kind : memory_kinds) {
     for (const size_t width : {1, 2, 3, 4, 8}) {
-      trial.circumstances = format("filling {} memory with {}-byte patterns", name_of(kind), width);
+      trial.circumstances =
+          format("filling {} memory with {}-byte patterns", kind_name(kind), width);
       Mirrored memory{trial, 128 * 36 + 70'001 * width + 8, kind};
       for (size_t slot = 0; slot < 36; ++slot) {
         memory.fill(trial, 128 * slot + slot % 4, (1 + slot / 4) * width, trial.random<u8>(width));
@@ -189,8 +192,8 @@ TN_CASE(.name = "memory.order", .rule = "stream-order") {
 }
 
 TN_CASE(.name = "memory.map", .rule = "host-pointer") {
-  for (const tn_memory_kind kind : kinds) {
-    trial.circumstances = format("mapping {} memory", name_of(kind));
+  for (const tn_memory_kind kind : memory_kinds) {
+    trial.circumstances = format("mapping {} memory", kind_name(kind));
     Mirrored memory{trial, 5000, kind};
     memory.fill(trial, 100, 4000, trial.random<u8>(4));
     trial.stream.map(memory.buffer.view(3, 4990), TN_ACCESS_READ_WRITE, [&](std::span<u8> bytes) {

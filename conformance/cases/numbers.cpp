@@ -11,8 +11,8 @@
 namespace tenon::conformance {
 namespace {
 
-constexpr LaunchShape shape{.grid = 8, .block = 125};
-constexpr size_t count = 1000;
+constexpr LaunchShape thread_per_operand{.grid = 8, .block = 125};
+constexpr size_t operand_count = 1000;
 
 /// From 0 to 1.
 f64 random_fraction(Trial& trial) {
@@ -34,17 +34,17 @@ void integers_are_exact(Trial& trial, const std::string& kernel) {
       "a + b",  "a - b",  "a * b",         "a / b",     "a % b",       "a / 7",
       "a << b", "a >> b", "bitwise logic", "min(a, b)", "popcount(a)", "countl_zero(a)"};
   constexpr size_t width = integer_operation_count;
-  auto a = trial.random<T>(count);
-  auto b = trial.random<T>(count);
+  auto a = trial.random<T>(operand_count);
+  auto b = trial.random<T>(operand_count);
   for (T& value : b) value = static_cast<T>(value >> trial.random_below(8 * sizeof(T)));
   using Limits = std::numeric_limits<T>;
   pair_up<T>({0, 1, 2, static_cast<T>(-2), Limits::min(), Limits::max()}, a, b);
-  std::vector<T> expected(count * width);
-  for (size_t index = 0; index < count; ++index) {
+  std::vector<T> expected(operand_count * width);
+  for (size_t index = 0; index < operand_count; ++index) {
     integer_operations(a[index], b[index], &expected[index * width]);
   }
   const auto results = trial.output<T>(expected.size());
-  trial.launch(kernel, shape, trial.input(a), trial.input(b), results);
+  trial.launch(kernel, thread_per_operand, trial.input(a), trial.input(b), results);
   trial.expect(
       results,
       [&](size_t index) {
@@ -62,7 +62,7 @@ void floats_follow_ieee(Trial& trial, const std::string& kernel) {
   constexpr size_t width = float_operation_count + 1;
   using Limits = std::numeric_limits<T>;
   const auto random_normals = [&] {
-    std::vector<T> values(count);
+    std::vector<T> values(operand_count);
     for (T& value : values) {
       const int exponent = static_cast<int>(trial.random_below(40)) - 15;
       value = static_cast<T>(std::ldexp(random_fraction(trial) - 0.4, exponent));
@@ -73,13 +73,14 @@ void floats_follow_ieee(Trial& trial, const std::string& kernel) {
   auto b = random_normals();
   pair_up<T>({0.0, -0.0, 1.0, -2.5, Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()},
              a, b);
-  const auto whole = trial.random<i32>(count);
-  const auto results = trial.output<T>(count * width);
-  trial.launch(kernel, shape, trial.input(a), trial.input(b), trial.input(whole), results);
+  const auto whole = trial.random<i32>(operand_count);
+  const auto results = trial.output<T>(operand_count * width);
+  trial.launch(kernel, thread_per_operand, trial.input(a), trial.input(b), trial.input(whole),
+               results);
 
   const auto actual = trial.stream.download(results);
   std::vector<T> expected(actual.size());
-  for (size_t index = 0; index < count; ++index) {
+  for (size_t index = 0; index < operand_count; ++index) {
     float_operations(a[index], b[index], whole[index], &expected[index * width]);
     expected[index * width + width - 1] = std::sqrt(a[index]);
   }
@@ -100,7 +101,7 @@ void floats_follow_ieee(Trial& trial, const std::string& kernel) {
 }
 
 template <typename T>
-void add_type(Suite& suite, Tier tier = Tier::gate, tn_capabilities needs = 0) {
+void add_arithmetic(Suite& suite, Tier tier = Tier::gate, tn_capabilities needs = 0) {
   constexpr bool is_integer = std::is_integral_v<T>;
   const std::string_view type = dtype_name(dtype_of<T>);
   const std::string kernel = format("compute_{}<{}>", is_integer ? "integers" : "floats", type);
@@ -143,16 +144,16 @@ constexpr Approximation approximations[] = {
 }  // namespace
 
 TN_CASES() {
-  add_type<i32>(suite);
-  add_type<u32>(suite);
-  add_type<i64>(suite);
-  add_type<u64>(suite);
-  add_type<i8>(suite, Tier::full);
-  add_type<u8>(suite, Tier::full);
-  add_type<i16>(suite, Tier::full);
-  add_type<u16>(suite, Tier::full);
-  add_type<f32>(suite);
-  add_type<f64>(suite, Tier::gate, TN_CAN(F64));
+  add_arithmetic<i32>(suite);
+  add_arithmetic<u32>(suite);
+  add_arithmetic<i64>(suite);
+  add_arithmetic<u64>(suite);
+  add_arithmetic<i8>(suite, Tier::full);
+  add_arithmetic<u8>(suite, Tier::full);
+  add_arithmetic<i16>(suite, Tier::full);
+  add_arithmetic<u16>(suite, Tier::full);
+  add_arithmetic<f32>(suite);
+  add_arithmetic<f64>(suite, Tier::gate, TN_CAN(F64));
 }
 
 TN_CASE(.name = "numbers.simd", .rule = "vectors", .source = "numbers.cpp",
@@ -179,15 +180,16 @@ TN_CASE(.name = "numbers.simd", .rule = "vectors", .source = "numbers.cpp",
 
 TN_CASE(.name = "numbers.fast_math", .rule = "fast-math", .source = "numbers.cpp",
         .kernels = {"approximate"}) {
-  std::vector<f32> x(count * std::size(approximations));
+  std::vector<f32> x(operand_count * std::size(approximations));
   for (size_t index = 0; index < x.size(); ++index) {
-    x[index] = static_cast<f32>(approximations[index / count].argument(random_fraction(trial)));
+    x[index] =
+        static_cast<f32>(approximations[index / operand_count].argument(random_fraction(trial)));
   }
   const auto results = trial.output<f32>(x.size());
-  trial.launch("approximate", shape, trial.input(x), results);
+  trial.launch("approximate", thread_per_operand, trial.input(x), results);
   const auto y = trial.stream.download(results);
   for (size_t index = 0; index < x.size(); ++index) {
-    const Approximation& function = approximations[index / count];
+    const Approximation& function = approximations[index / operand_count];
     const f64 exact = function.exact(x[index]);
     const f64 allowed = function.bound * std::max(function.floor, std::abs(exact));
     trial.require(std::abs(y[index] - exact) <= allowed,

@@ -21,7 +21,7 @@ h2 { margin-top: 2rem; font-size: 1.15rem; }
 table { border-collapse: collapse; width: 100%; }
 th, td { text-align: left; vertical-align: top; padding: .25rem 1rem .25rem 0; }
 tr { border-bottom: 1px solid #8883; }
-th, .status { white-space: nowrap; }
+th, .status, .rule { white-space: nowrap; }
 code, pre { font: 13px/1.5 ui-monospace, monospace; }
 pre { white-space: pre-wrap; margin: .4rem 0; }
 h1, p, pre, .value { overflow-wrap: anywhere; }
@@ -62,7 +62,8 @@ std::string describe_cases(const Report& report) {
   std::string html = "<h2>Cases</h2>\n<table>\n<tr><th>Case<th>Status<th>Rule<th>Note\n";
   for (const CaseResult& result : report.cases) {
     html += format(
-        "<tr><td><code>{0}</code><td class=\"status {1}\">{1}<td>{2}<td class=\"value\">{3}\n",
+        "<tr><td><code>{0}</code><td class=\"status {1}\">{1}<td class=\"rule\">{2}<td "
+        "class=\"value\">{3}\n",
         escape_markup(result.name), name_of(result.status), escape_markup(result.rule),
         escape_markup(split(result.message, '\n').front()));
   }

@@ -7,8 +7,8 @@ tenon_add_plugin(faulty_double FOLDER "${TENON_TEST_DIR}/faulty_double" SOURCES
   faulty_double/plugin.cpp
   faulty_double/printf_defects.cpp)
 target_compile_options(tenon_faulty_double PRIVATE -O0)
-set_source_files_properties(faulty_double/plugin.cpp PROPERTIES
-  COMPILE_DEFINITIONS TENON_CPU_PLUGIN_PATH="$<TARGET_FILE:tenon_cpu>")
+target_compile_definitions(tenon_faulty_double PRIVATE TENON_CPU_PLUGIN_PATH="$<TARGET_FILE:tenon_cpu>")
+tenon_build_as_one(tenon_faulty_double)
 tenon_embed_sources(tenon_faulty_double faulty_device_headers
   BASE faulty_double/device FILES miscompilations.hpp wrong_intrinsics.hpp)
 add_dependencies(tenon_faulty_double tenon_cpu)

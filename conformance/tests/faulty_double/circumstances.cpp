@@ -55,7 +55,7 @@ void use_hostile_strings(Double& it) {
   it.memory.copy_rows = [](auto...) { return host->fail(TN_ERROR_DRIVER, 0, hostile_text); };
 }
 
-constexpr Variant variants[] = {
+constexpr Variant other_variants[] = {
     {"unchanged", "", [](Double&) {}},
     {"retuned", "", retune},
     {"minimal", "", make_minimal},
@@ -89,6 +89,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> circumstances = variants;
+const std::span<const Variant> circumstances = other_variants;
 
 }  // namespace tenon::faulty

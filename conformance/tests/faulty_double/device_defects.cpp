@@ -12,7 +12,7 @@ tn_status refuse_if(bool refused, const char* why) {
   return refused ? host->fail(TN_ERROR_DRIVER, 701, why) : TN_OK;
 }
 
-constexpr Variant variants[] = {
+constexpr Variant device_variants[] = {
     {"no_driver_version", "devices.description",
      [](Double& it) {
        it.edit_info = [](tn_device_info& info) { info.driver_version[0] = '\0'; };
@@ -62,6 +62,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> device_defects = variants;
+const std::span<const Variant> device_defects = device_variants;
 
 }  // namespace tenon::faulty

@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* finite_math[] = {"-menable-no-nans", "-menable-no-infs", nullptr};
 
-constexpr Variant variants[] = {
+constexpr Variant intrinsic_variants[] = {
     {"bf16_truncates", "convert.bf16",
      [](Double& it) { it.rows = {{TN_INTRINSIC_PACK_BF16, "wrong::truncate_to_bf16"}}; }},
     {"bf16_nan_becomes_infinity", "convert.bf16",
@@ -51,6 +51,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> intrinsic_defects = variants;
+const std::span<const Variant> intrinsic_defects = intrinsic_variants;
 
 }  // namespace tenon::faulty

@@ -38,7 +38,7 @@ void spoil_one_kernel(Double& it) {
   };
 }
 
-constexpr Variant variants[] = {
+constexpr Variant launch_variants[] = {
     {"grid_y_and_z_swapped", "launch.indices",
      edit_shapes<[](tn_launch_shape& shape) { std::swap(shape.grid.y, shape.grid.z); }>},
     {"block_z_ignored", "launch.indices",
@@ -134,6 +134,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> launch_defects = variants;
+const std::span<const Variant> launch_defects = launch_variants;
 
 }  // namespace tenon::faulty

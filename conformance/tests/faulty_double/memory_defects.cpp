@@ -74,7 +74,7 @@ void allocate_twice(Double& it) {
   };
 }
 
-constexpr Variant variants[] = {
+constexpr Variant memory_variants[] = {
     {"address_aligned_to_16", "memory.alignment",
      edit_allocations<[](tn_memory_kind, tn_allocation_info& given) {
        given.device_address += 16;
@@ -144,6 +144,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> memory_defects = variants;
+const std::span<const Variant> memory_defects = memory_variants;
 
 }  // namespace tenon::faulty

@@ -16,7 +16,7 @@ void edit_rings(Double& it) {
   };
 }
 
-constexpr Variant variants[] = {
+constexpr Variant printf_variants[] = {
     {"host_reads_a_stale_ring", "printf.values",
      edit_rings<[](uint64_t size, tn_allocation_info& ring) {
        ring.host_pointer = std::calloc(size, 1);
@@ -45,6 +45,6 @@ constexpr Variant variants[] = {
 
 }  // namespace
 
-const std::span<const Variant> printf_defects = variants;
+const std::span<const Variant> printf_defects = printf_variants;
 
 }  // namespace tenon::faulty
