@@ -7,7 +7,7 @@ add_library(tenon_lowering STATIC
   scratch_layout.cpp
   thread_loop.cpp)
 # Parsing LLVM's headers takes longer than compiling any of these.
-set_target_properties(tenon_lowering PROPERTIES UNITY_BUILD ON)
+tenon_build_as_one(tenon_lowering)
 target_include_directories(tenon_lowering PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(tenon_lowering SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(tenon_lowering PRIVATE Tenon::headers LLVM)

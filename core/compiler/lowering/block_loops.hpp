@@ -16,7 +16,7 @@ struct LoweredEntry {
   std::uint32_t thread_state_bytes = 0;
 };
 
-/// Replaces `kernel`, which is `void(ptr arguments)` with everything inlined. In it,
+/// Replaces `function`, a kernel of type `void(ptr arguments)` with everything inlined. In it,
 /// - the THREADS intrinsics are calls to declarations named `tenon_intrinsic_<row name>`;
 /// - static shared variables are globals in the section `tenon.shared`;
 /// - dynamic shared memory is the global `tenon_dynamic_shared`.
@@ -27,6 +27,6 @@ struct LoweredEntry {
 ///
 /// `max_block_threads` is the kernel's launch bound, or 0. With 1, no loop over threads is left.
 /// Throws an `Error` with TN_ERROR_COMPILATION for a kernel that cannot be lowered.
-LoweredEntry lower_to_block_loops(llvm::Function& kernel, std::uint32_t max_block_threads);
+LoweredEntry lower_to_block_loops(llvm::Function& function, std::uint32_t max_block_threads);
 
 }  // namespace tenon::lowering

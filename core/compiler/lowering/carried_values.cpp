@@ -23,9 +23,10 @@ llvm::SmallVector<unsigned> regions_needing(const CutKernel& kernel,
     reach(phi ? phi->getIncomingBlock(use) : user->getParent());
   }
   llvm::SmallVector<unsigned> regions;
-  for (unsigned i = 0; i < live.size(); ++i) {
-    if (kernel.is_barrier(live[i])) regions.push_back(kernel.exits.at(live[i]));
-    for (const llvm::BasicBlock* previous : llvm::predecessors(live[i])) reach(previous);
+  for (unsigned visited = 0; visited < live.size();) {
+    const llvm::BasicBlock* block = live[visited++];
+    if (kernel.is_barrier(block)) regions.push_back(kernel.exits.at(block));
+    for (const llvm::BasicBlock* previous : llvm::predecessors(block)) reach(previous);
   }
   return regions;
 }

@@ -158,7 +158,7 @@ CutKernel cut_at_barriers(llvm::Function& function, bool one_thread) {
   return kernel;
 }
 
-void refuse(const std::string& message) { throw Error{TN_ERROR_COMPILATION, message}; }
+void refuse(const std::string& message) { throw Error{TN_ERROR_COMPILATION, "error: " + message}; }
 
 void require_inlined(const llvm::Value& value, const llvm::Function& kernel,
                      const std::string& what) {

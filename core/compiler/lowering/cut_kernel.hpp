@@ -46,8 +46,8 @@ struct CutKernel {
   bool is_pure(const llvm::Instruction& instruction) const;
 };
 
-/// Rewrites `kernel` in place. A block of one thread waits for nobody, and loses its barriers.
-CutKernel cut_at_barriers(llvm::Function& kernel, bool one_thread);
+/// Rewrites `function` in place. A block of one thread waits for nobody, and loses its barriers.
+CutKernel cut_at_barriers(llvm::Function& function, bool one_thread);
 
 /// Throws the compile error `message`.
 [[noreturn]] void refuse(const std::string& message);

@@ -73,8 +73,9 @@ class Analysis {
       }
     };
     step(&branch);
-    for (unsigned i = 0; i < apart.size(); ++i) {
-      if (apart[i] != join && !kernel_.ends_region(apart[i])) step(apart[i]);
+    for (unsigned visited = 0; visited < apart.size();) {
+      const llvm::BasicBlock* block = apart[visited++];
+      if (block != join && !kernel_.ends_region(block)) step(block);
     }
     return apart;
   }
