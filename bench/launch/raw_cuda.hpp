@@ -3,11 +3,11 @@
 #pragma once
 
 #include <array>
-#include <string>
 
 #include <tenon/tenon.hpp>
 
 #include "core/platform/library.hpp"
+#include "core/support/text.hpp"
 #include "plugins/nvidia/driver/cuda.hpp"
 
 namespace tenon::bench {
@@ -44,9 +44,8 @@ class RawCudaKernel {
   template <typename Entry, typename... Arguments>
   static void call(const Entry& entry, Arguments... arguments) {
     const cuda::Result result = entry.function(arguments...);
-    if (result != cuda::success) throw Error{TN_ERROR_DRIVER, entry.name + failed(result), result};
+    if (result != cuda::success) fail(TN_ERROR_DRIVER, "{} gave {}", entry.name, int{result});
   }
-  static std::string failed(cuda::Result result) { return " gave " + std::to_string(result); }
 
   platform::Library library_ = platform::Library::find({"libcuda.so.1"});
   cuda::Api api_;

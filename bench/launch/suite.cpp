@@ -1,6 +1,7 @@
 /// \file
 /// `tenon-bench launch`: what the host pays to launch a kernel that does next to nothing.
 #include <optional>
+#include <thread>
 
 #include "bench/harness/children.hpp"
 #include "bench/idle_driver.hpp"
@@ -167,6 +168,8 @@ void launch_suite(Bench& bench) {
   if (in_child && !is_idle(bench.device())) {
     fail(TN_ERROR_NOT_FOUND, "the double is missing from {}", helper_path("idle_driver"));
   }
+  // The C library's locks are free until a second thread has existed, as one does in any driver.
+  std::thread{[] {}}.join();
   if (bench.device().plugin().name == std::string{"nvidia"}) {
     against_cuda(bench);
   } else {

@@ -40,6 +40,17 @@ std::string describe(const tn_parameter& parameter) {
   return typed ? std::string{dtype} : format("{} bytes of a struct", parameter.bytes);
 }
 
+/// The usual sizes are spelled out, for a call of `memcpy` costs more than all of a value's checks.
+void copy_value(std::byte* to, const void* from, std::size_t bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else if (bytes == 8) {
+    std::memcpy(to, from, 8);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
 /// One argument and the parameter that it is for.
 struct Binding {
   const Kernel& kernel;
@@ -93,7 +104,7 @@ struct Binding {
         argument.bytes != parameter.bytes || argument.data == nullptr) {
       refuse_type();
     }
-    std::memcpy(slot, argument.data, parameter.bytes);
+    copy_value(slot, argument.data, parameter.bytes);
   }
 };
 

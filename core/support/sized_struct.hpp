@@ -10,12 +10,11 @@ namespace tenon {
 /// A copy at our own size, in which the fields that `theirs` lacks are zero.
 template <typename Struct>
 Struct read_sized(const Struct& theirs) {
-  Struct ours{};
-  if (theirs.size >= sizeof ours) {
-    ours = theirs;  // The usual case, as a copy of constant size.
-  } else {
-    std::memcpy(&ours, &theirs, theirs.size);
+  if (theirs.size == sizeof theirs) [[likely]] {
+    return theirs;  // A copy of constant size, which needs no call.
   }
+  Struct ours{};
+  std::memcpy(&ours, &theirs, std::min<std::size_t>(theirs.size, sizeof ours));
   ours.size = sizeof ours;
   return ours;
 }

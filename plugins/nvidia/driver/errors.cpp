@@ -93,4 +93,8 @@ Error translate(cuda::Result result, const char* function, const char* log) {
   return Error{status, message, result};
 }
 
+void fail(cuda::Result result, const char* function, const char* log) {
+  throw translate(result, function, log);
+}
+
 }  // namespace tenon::nvidia

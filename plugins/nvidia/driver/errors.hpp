@@ -11,9 +11,13 @@ namespace tenon::nvidia {
 /// The error for `result`, which the driver's `function` returned. `log` is its compiler's, if any.
 Error translate(cuda::Result result, const char* function, const char* log = "");
 
+/// Out of line, so that `check` adds only a test to a launch.
+[[noreturn, gnu::cold, gnu::noinline]] void fail(cuda::Result result, const char* function,
+                                                 const char* log);
+
 inline void check(cuda::Result result, const char* function, const char* log = "") {
   if (result != cuda::success) [[unlikely]] {
-    throw translate(result, function, log);
+    fail(result, function, log);
   }
 }
 

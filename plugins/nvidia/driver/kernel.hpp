@@ -32,9 +32,9 @@ class Kernel {
 void launch_configured(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
                        const void* arguments);
 
-/// Inline, so that it is one function with its slot.
-inline void launch(const Stream& stream, const Kernel& kernel, const tn_launch_shape& shape,
-                   const void* arguments) {
+/// One function with its slot, so that the eleven arguments are passed only once.
+[[gnu::flatten]] inline void launch(const Stream& stream, const Kernel& kernel,
+                                    const tn_launch_shape& shape, const void* arguments) {
   if (shape.starts_early != 0) return launch_configured(stream, kernel, shape, arguments);
   // The entry's one parameter is the whole block, whose size the driver knows.
   void* parameters[] = {const_cast<void*>(arguments)};
