@@ -41,7 +41,7 @@ class Command(unittest.TestCase):
         for words, text in [
             ([], "usage:"),
             (["launch", "--fast"], "usage:"),
-            (["lunch"], "The suites are: launch"),
+            (["lunch"], "launch, "),
             (["launch", "--device", "abacus"], "cpu"),
             (["startup", "--device", "cpu", "--filter", "none"], "without --filter"),
         ]:

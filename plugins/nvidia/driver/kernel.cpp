@@ -1,8 +1,8 @@
 #include "driver/kernel.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
-#include <string_view>
 
 #include <tenon/plugin.hpp>
 
@@ -14,13 +14,13 @@ namespace {
 /// The plugin has no `finalize`, because only the driver's linker hands back machine code, and that
 /// compiles relocatably: it ignores `setmaxnreg` and the alignment of dynamic shared memory, and
 /// CUDA 13.0 miscompiles the splitting of a uniform register into halves there.
-void load_module(Resource<cuda::Module>& module, std::string_view ptx) {
+void load_module(Resource<cuda::Module>& module, const char* ptx) {
   char log[4096] = {};
-  const std::uintptr_t has_lines = ptx.find("\t.loc\t") != std::string_view::npos;
+  const std::uintptr_t has_lines = std::strstr(ptx, "\t.loc\t") != nullptr;
   int options[] = {cuda::jit_error_log, cuda::jit_error_log_bytes, cuda::jit_line_tables};
   void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1),
                     reinterpret_cast<void*>(has_lines)};
-  const cuda::Result result = module.device().attempt(api.module_load, module.out(), ptx.data(),
+  const cuda::Result result = module.device().attempt(api.module_load, module.out(), ptx,
                                                       std::size(options), options, values);
   check(result, api.module_load.name, log);
 }
@@ -43,7 +43,7 @@ cuda::LaunchConfig configure(const tn_launch_shape& shape, cuda::LaunchAttribute
 
 Kernel::Kernel(const Device& device, const tn_binary& binary, tn_kernel_resources& resources)
     : module_{device, api.module_unload} {
-  load_module(module_, {static_cast<const char*>(binary.bytes), binary.count});
+  load_module(module_, static_cast<const char*>(binary.bytes));
   device.call(api.module_function, &function_, module_.get(), binary.entry);
 
   // A block gets over 48 KB only if its function has opted in. Doing so here spares each launch the

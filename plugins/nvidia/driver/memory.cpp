@@ -14,12 +14,6 @@ tn_allocation_info hand_over(std::unique_ptr<Allocation> allocation) {
   return info;
 }
 
-/// `address` is a handle to borrow, or the function that will free one.
-template <typename Ownership>
-std::unique_ptr<Allocation> make_allocation(const Device& device, const Ownership& address) {
-  return std::unique_ptr<Allocation>{new Allocation{{device, address}, {device, api.host_free}}};
-}
-
 /// All zero for an address that the driver did not give out.
 struct PointerFacts {
   unsigned memory_type = 0;
@@ -47,11 +41,11 @@ PointerFacts inspect(const Device& device, cuda::Address address) {
 
 tn_allocation_info allocate(const Device& device, tn_memory_kind kind, std::uint64_t size) {
   if (kind == TN_MEMORY_DEVICE) {
-    auto allocation = make_allocation(device, api.free);
+    auto allocation = std::make_unique<Allocation>(device, api.free);
     device.call(api.allocate, allocation->address.out(), size);
     return hand_over(std::move(allocation));
   }
-  auto allocation = make_allocation(device, cuda::Address{});
+  auto allocation = std::make_unique<Allocation>(device, cuda::Address{});
   device.call(api.host_allocate, allocation->pinned.out(), size,
               cuda::host_memory_portable | cuda::host_memory_mapped);
   device.call(api.host_address, allocation->address.out(), allocation->pinned.get(), 0);
@@ -73,7 +67,7 @@ tn_allocation_info import_memory(const Device& device, std::uint64_t address, st
     refuse_address("its allocation ends after " + std::to_string(available) + " bytes, not " +
                    std::to_string(size));
   }
-  return hand_over(make_allocation(device, cuda::Address{address}));
+  return hand_over(std::make_unique<Allocation>(device, cuda::Address{address}));
 }
 
 void free_allocation(const Device& /*device*/, const Allocation& allocation) { delete &allocation; }

@@ -11,6 +11,10 @@
 namespace tenon::nvidia {
 
 struct Allocation {
+  /// `ownership` is an address to borrow, or the function that will free one.
+  Allocation(const Device& device, const auto& ownership)
+      : address{device, ownership}, pinned{device, api.host_free} {}
+
   Resource<cuda::Address> address;  ///< Borrowed, for pinned and imported memory.
   Resource<void*> pinned;           ///< Null for device memory.
 

@@ -65,7 +65,7 @@ TEST_CASE("each constant has the vendor's value") {
 
 #define TN_CHECK_FIELD(ours, our_field, theirs, their_field)         \
   CHECK(offsetof(ours, our_field) == offsetof(theirs, their_field)); \
-  CHECK(sizeof(ours{}.our_field) == sizeof(theirs{}.their_field))
+  CHECK(sizeof(decltype(ours{}.our_field)) == sizeof(decltype(theirs{}.their_field)))
 
 TEST_CASE("each struct has the vendor's layout") {
   CHECK(sizeof(cuda::Uuid) == sizeof(CUuuid));

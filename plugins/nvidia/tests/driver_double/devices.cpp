@@ -126,7 +126,8 @@ void Driver::context_pop(cuda::Context* context) {
 }
 
 void Driver::count(const std::string& kind, int change) {
-  if ((control.live[kind] += change) == 0) control.live.erase(kind);
+  control.live[kind] += change;
+  if (control.live[kind] == 0) control.live.erase(kind);
 }
 
 Driver::Object& Driver::find(const char* kind, const void* handle) {
