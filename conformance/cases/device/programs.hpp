@@ -49,8 +49,8 @@ inline constexpr int integer_operation_count = 12;
 template <typename T>
 constexpr void integer_operations(T a, T b, T* results) {
   using Wrapping = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  const auto left = static_cast<Wrapping>(a);
-  const auto right = static_cast<Wrapping>(b);
+  const Wrapping left = static_cast<std::make_unsigned_t<T>>(a);
+  const Wrapping right = static_cast<std::make_unsigned_t<T>>(b);
   const auto shift = static_cast<int>(right % (8 * sizeof(T)));
   const T divisor = b == 0 || b == static_cast<T>(-1) ? T{3} : b;
   results[0] = static_cast<T>(left + right);
@@ -76,7 +76,7 @@ constexpr void float_operations(T a, T b, std::int32_t whole, T* results) {
   results[1] = a - b;
   results[2] = a * b;
   results[3] = -a;
-  results[4] = static_cast<T>((a < b ? 1 : 0) + (a == b ? 2 : 0) + (a != a ? 4 : 0));
+  results[4] = static_cast<T>((a < b ? 1 : 0) + (a == b ? 2 : 0) + (a >= b ? 0 : 4));
   results[5] = static_cast<T>(whole);
   results[6] = static_cast<T>(a > -1e9F && a < 1e9F ? static_cast<std::int32_t>(a) : 0);
   results[7] = a / b;
