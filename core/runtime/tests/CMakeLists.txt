@@ -1,7 +1,7 @@
 tenon_add_plugin(bare FOLDER "${TENON_TEST_DIR}/runtime_plugins" SOURCES plugin_double.cpp)
 target_link_libraries(tenon_bare PRIVATE ${CMAKE_DL_LIBS})
 set(folder "${TENON_TEST_DIR}/runtime_plugins")
-foreach(name declining driverless future hollow losing mute partial peer refusing)
+foreach(name declining driverless finalizing future hollow losing mute partial peer refusing)
   add_custom_command(TARGET tenon_bare POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:tenon_bare> "${folder}/libtenon_${name}.so")
 endforeach()

@@ -60,6 +60,19 @@ TEST_CASE("the cache serves a kernel until what it was made from changes") {
   CHECK(run_store(source) == 23);
 }
 
+TEST_CASE("the driver's own compiler runs once for each kernel, while the cache lasts") {
+  const TemporaryFolder folder;
+  const ScopedEnvironment private_cache{"TENON_CACHE_DIR", folder.path()};
+  const auto finalizer_run = [] {
+    const Module module{select_device("finalizing"), "TN_KERNEL void nothing() {}"};
+    return module.kernel("nothing").resources().registers;
+  };
+  CHECK(finalizer_run() == 1);
+  CHECK(finalizer_run() == 1);
+  cache::clear();
+  CHECK(finalizer_run() == 2);
+}
+
 TEST_CASE("a cache folder that cannot be made costs only time") {
   const ScopedEnvironment impossible{"TENON_CACHE_DIR", "/dev/null/cache"};
   CHECK(

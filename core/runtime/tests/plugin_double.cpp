@@ -92,6 +92,23 @@ void close_device(tn_plugin_device device) {
   cpu->devices->close(device);
 }
 
+/// Gives each run of the driver's compiler a number, which the loaded kernel shows as its registers.
+tn_status finalize(tn_plugin_device /*device*/, const tn_binary* binary, const tn_sink* result) {
+  static char runs = 0;
+  ++runs;
+  result->write(result->context, binary->bytes, binary->count);
+  result->write(result->context, &runs, 1);
+  return TN_OK;
+}
+
+tn_status load_finalized(tn_plugin_device device, const tn_binary* binary,
+                         tn_kernel_resources* resources, tn_plugin_kernel* kernel) {
+  if (binary->finalized != 1) std::abort();
+  const tn_status status = cpu->launch->load_kernel(device, binary, resources, kernel);
+  resources->registers = static_cast<const unsigned char*>(binary->bytes)[binary->count - 1];
+  return status;
+}
+
 /// Tables from a later release, with slots that this one must ignore.
 struct LongTables {
   tn_plugin plugin;
@@ -148,6 +165,11 @@ const tn_plugin* tn_plugin_entry(const tn_host* given_host) {
     tables.memory.copy_peer = decline;
     tables.printf.create_ring = decline;
     tables.printf.destroy_ring = free_allocation;
+  }
+  if (is_named("finalizing")) {
+    tables.launch.size = sizeof tables.launch;
+    tables.launch.finalize = finalize;
+    tables.launch.load_kernel = load_finalized;
   }
   if (is_named("mute")) tables.launch.create_event = [](auto...) { return TN_ERROR_DRIVER; };
   if (is_named("losing")) {
