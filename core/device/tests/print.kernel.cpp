@@ -36,6 +36,8 @@ TN_KERNEL void values() {
   print("words", 'c', true, i8{-8}, u8{200}, -7, ~u64{0}, -(i256{1} << 200));
   print(0.1F, 0.1, f16{0.5}, bf16{-2.5}, f8_e5m2{1.5});
   print();
+  const char padded[12] = "ab";
+  print("", "a", "abc", "abcd", padded, static_cast<const char*>(nullptr));
   print(reinterpret_cast<i32*>(0xab0), block_dim(), geometry::Corner::left,
         geometry::Point{1, 2.5F});
   print(Simd<i16, 4>::iota(-1), Simd<f32, 2>{0.5F, 1.5F} > 1.0F, Complex<f32>{1.5F, -2.5F},
@@ -85,6 +87,11 @@ TN_KERNEL void one_fails(i32 limit) {
 }
 
 TN_KERNEL void all_fail(i32 limit) { assert(limit < 0); }
+
+TN_KERNEL void fails_after_flood(i32 lines) {
+  for (i32 i = 0; i < lines; ++i) print(i);
+  assert(lines == 0);
+}
 
 TN_KERNEL void mismatched(f32* data, i32 rows) {
   elementwise(

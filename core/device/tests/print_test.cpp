@@ -17,7 +17,7 @@ const TestKernels& kernels() {
   static const TestKernels loaded{
       "print.kernel.cpp",
       {"formats", "beyond_c", "values", "layouts", "lines", "silent", "converse", "print_and_trap",
-       "one_fails", "all_fail", "mismatched"}};
+       "one_fails", "all_fail", "fails_after_flood", "mismatched"}};
   return loaded;
 }
 
@@ -56,6 +56,7 @@ TEST_CASE("print joins values of every kind with spaces") {
         "-1606938044258990275541962092341162602522202993782792835301376\n"
         "0.1 0.1 0.5 -2.5 1.5\n"
         "\n"
+        " a abc abcd ab (null)\n"
         "0xab0 (1, 1, 1) 200 <1, 2.5>\n"
         "[-1, 0, 1, 2] [false, true] 1.5-2.5i 0.5+0.25i\n");
 }
@@ -162,6 +163,13 @@ TEST_CASE("child: many assertions" * doctest::skip()) {
         doctest::Contains("checks.cpp:1005: assertion `limit < 0` failed in block ("));
 }
 
+TEST_CASE("child: full ring" * doctest::skip()) {
+  const PrintedRecords printed{stream().device()};
+  const doctest::String failure = failure_of("fails_after_flood", {}, 100'000);
+  if (stream().device().can(TN_CAN(LIVE_PRINT)))
+    CHECK(failure == doctest::Contains("`lines == 0`"));
+}
+
 TEST_CASE("child: mismatched extents" * doctest::skip()) {
   CHECK(failure_of("mismatched", {}, stream().allocate<f32>(8), 4) ==
         doctest::Contains("a tensor has 5 in place of 4"));
@@ -176,6 +184,7 @@ TEST_CASE("output goes to standard output, and survives a trap") {
 TEST_CASE("a failed assertion names its place and its thread") {
   output_of_child("child: one assertion");
   output_of_child("child: many assertions");
+  output_of_child("child: full ring");
   output_of_child("child: mismatched extents");
 }
 

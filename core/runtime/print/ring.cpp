@@ -72,6 +72,7 @@ void PrintRing::fetch(std::uint64_t bytes) {
 void PrintRing::reset(std::uint64_t bytes) {
   std::memset(counters_, 0, bytes);
   counters_->capacity = capacity_;
+  counters_->is_live = is_live_ ? 1 : 0;
   consumed_ = 0;
   dropped_seen_ = 0;
   if (mirror_.free != nullptr) copy(ring_, mirror_, bytes);

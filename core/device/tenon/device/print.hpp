@@ -57,7 +57,7 @@ template <typename... Values, size_t... I>
 TN_INLINE void write_formatted(const Format<Values...>& format,
                                std::index_sequence<I...> /*unused*/, const Values&... values) {
   [[maybe_unused]] const i32 previous[] = {0, as_precision(values)...};
-  write_record(print_record::Kind::format, LimitedString{format.text, format.length},
+  write_record(print_record::Kind::format, SizedString{{format.text, format.length}},
                Converted<Values>{values, format.uses[I], previous[I]}...);
 }
 

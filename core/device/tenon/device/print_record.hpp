@@ -20,7 +20,8 @@ struct Ring {
   uint32_t placed;
   uint32_t dropped;
   uint32_t capacity;  ///< A power of two.
-  uint32_t device_padding[28];
+  uint32_t is_live;   ///< 1 if the host reads records while kernels run.
+  uint32_t device_padding[27];
   uint32_t consumed;  ///< The one counter that the host writes, on a cache line of its own.
   uint32_t host_padding[31];
 };

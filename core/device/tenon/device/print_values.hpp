@@ -42,7 +42,7 @@ TN_INLINE void print_part(Printer& out, const TensorType& tensor, Outer... outer
 #pragma nounroll
     for (i64 i = 0; i < extent; ++i) {
       if (i > 0 && depth + 1 == TensorType::rank) out(", ");
-      if (i > 0 && depth + 1 < TensorType::rank) out(",\n", LimitedString{"        ", depth + 1});
+      if (i > 0 && depth + 1 < TensorType::rank) out(",\n", SizedString{{"        ", depth + 1}});
       if (elided && i == ends) {
         out("...");
         i = extent - ends - 1;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include <tenon/device/atomic.hpp>
 #include <tenon/device/print_record.hpp>
@@ -33,6 +34,9 @@ struct LimitedString {
   const char* text;
   u32 limit;
 };
+
+/// A `LimitedString` that is taken to be as long as its limit, and so needs no measuring.
+struct SizedString : LimitedString {};
 
 template <typename... Values>
 u32 write_record(print_record::Kind kind, const Values&... values);
@@ -65,10 +69,16 @@ class Printer {
 
   template <typename T>
   TN_INLINE void append(const T& value) {
-    if constexpr (std::is_same_v<T, detail::LimitedString>) {
+    if constexpr (std::is_same_v<T, detail::SizedString>) {
       append_string(value.text, value.limit);
+    } else if constexpr (std::is_same_v<T, detail::LimitedString>) {
+      append_pointed(value.text, value.limit);
+    } else if constexpr (detail::CString<T> && !std::is_array_v<T>) {
+      append_pointed(value, ~0U);
+    } else if constexpr (detail::CString<T> && sizeof(T) <= 4) {
+      append_short(value, std::make_index_sequence<sizeof(T)>{});
     } else if constexpr (detail::CString<T>) {
-      append_string(value, std::is_array_v<T> ? sizeof(T) : ~0U);
+      append_string(value, sizeof(T));
     } else if constexpr (detail::Address<T>) {
       append_bits(Item::pointer, 8, reinterpret_cast<u64>(value));
     } else if constexpr (std::is_same_v<T, bool>) {
@@ -106,28 +116,56 @@ class Printer {
     for (const u32 word : __builtin_bit_cast(Words, value).at) put(word);
   }
 
-  TN_INLINE void append_string(const char* text, u32 limit) {
+  // Loops are most of what a print costs to compile. A separator has none, a literal one, and only
+  // a pointer's string two.
+
+  template <size_t... I>
+  TN_INLINE void append_short(const char* text, std::index_sequence<I...> /*bytes*/) {
+    u32 length = 0;
+    static_cast<void>(((text[I] != '\0' && ++length != 0) && ...));
+    // An empty string has no word of bytes, and a second empty one stands in for it.
+    const u32 word = ((u32{static_cast<u8>(text[I])} << (8 * I)) | ...);
+    put(print_record::tag(Item::string, length));
+    put(length == 0 ? print_record::tag(Item::string, 0) : word);
+  }
+
+  TN_INLINE void append_pointed(const char* text, u32 limit) {
     if (text == nullptr) text = "(null)";
+    if (!measuring_) {
+      // A racing thread may have made the string longer since it was measured.
+      const u32 room = 4 * string_words_;
+      string_words_ -= write_string(text, limit < room ? limit : room);
+      return;
+    }
     u32 length = 0;
 #pragma nounroll
     while (length < limit && text[length] != '\0') ++length;
+    string_words_ += (length + 3) / 4;
+    ++used_;
+  }
+
+  TN_INLINE void append_string(const char* text, u32 limit) {
     if (measuring_) {
-      string_words_ += (length + 3) / 4;
-      ++used_;
-      return;
+      used_ += 1 + (limit + 3) / 4;
+    } else {
+      write_string(text, limit);
     }
-    // A racing thread may have made the string longer since it was measured.
-    if (length > 4 * string_words_) length = 4 * string_words_;
-    string_words_ -= (length + 3) / 4;
-    put(print_record::tag(Item::string, length));
+  }
+
+  /// Returns how many words its bytes took.
+  TN_INLINE u32 write_string(const char* text, u32 limit) {
+    const u32 first = used_;
+    u32 length = 0;
+    u32 word = 0;
 #pragma nounroll
-    for (u32 start = 0; start < length; start += 4) {
-      u32 word = 0;
-      for (u32 byte = 0; byte < 4; ++byte) {
-        if (start + byte < length) word |= u32{static_cast<u8>(text[start + byte])} << (8 * byte);
-      }
-      put(word);
+    for (; length < limit && text[length] != '\0'; ++length) {
+      word = (length % 4 == 0 ? 0 : word) | u32{static_cast<u8>(text[length])} << (length % 4 * 8);
+      if (length % 4 == 3) *word_at(first + 1 + length / 4) = word;
     }
+    if (length % 4 != 0) *word_at(first + 1 + length / 4) = word;
+    put(print_record::tag(Item::string, length));
+    used_ += (length + 3) / 4;
+    return (length + 3) / 4;
   }
 
   TN_INLINE u32* word_at(u32 index) const { return words_ + ((start_ + index) & position_mask_); }
@@ -147,18 +185,18 @@ class Printer {
     measuring_ = false;
   }
 
-  TN_INLINE void publish(print_record::Kind kind) {
-    // Strings that have shrunk leave room over.
+  TN_INLINE void publish(print_record::Kind kind, u32 length) {
+    // Strings that were shorter than their room leave some over.
 #pragma nounroll
-    for (; string_words_ > 0; --string_words_) put(print_record::tag(Item::string, 0));
-    atomic_store(word_at(0), print_record::tag(kind, used_), Order::release, Scope::system);
+    while (used_ < length) put(print_record::tag(Item::string, 0));
+    atomic_store(word_at(0), print_record::tag(kind, length), Order::release, Scope::system);
   }
 
   u32* words_ = nullptr;
   u32 position_mask_ = 0;
   u32 start_ = 0;
   u32 used_ = 1;
-  u32 string_words_ = 0;  ///< Measured for the bytes of strings, and not yet written.
+  u32 string_words_ = 0;  ///< Measured for the bytes of pointers' strings, and not yet written.
   bool measuring_ = true;
 };
 
@@ -182,7 +220,7 @@ TN_INLINE u32 detail::write_record(print_record::Kind kind, const Values&... val
   const u32 start = atomic_add(&ring->placed, length);
   out.start_writing(ring, start);
   out(values...);
-  out.publish(kind);
+  out.publish(kind, length);
   return start + length;
 }
 
