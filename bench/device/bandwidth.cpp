@@ -33,21 +33,21 @@ class BandwidthCases {
     compare_elementwise(
         "add_row", 2, [&] { add(0); },
         [](i64 at) { return sample(at) + sample(size + at % columns); });
+    compare_elementwise("scale", 2, [&] { halve(0); }, [](i64 at) { return sample(at) / 2; });
     compare_elementwise(
-        "scale", 2, [&] { launch(scale, operand_bytes, operand(2), operand(0), size, 0.5F); },
-        [](i64 at) { return sample(at) / 2; });
+        "scale_misaligned", 2, [&] { halve(1); }, [](i64 at) { return sample(at + 1) / 2; });
 
     compare_reduce("inner", rows, columns, 1, [&] {
-      launch(sum_rows, operand_bytes, totals_, operand(0), rows, columns, i64{1});
+      launch(sum_rows, reduce_blocks(), totals_, operand(0), rows, columns, i64{1});
     });
     compare_reduce("outer", columns, 1, columns, [&] {
-      const i64 parts = is_cpu() ? units() : 32;
-      launch(sum_columns, operand_bytes, partials_, operand(0), rows, columns, parts);
-      launch(finish_columns, operand_bytes / 256, totals_, partials_, parts, columns, i64{1});
+      const i64 parts = column_parts();
+      launch(sum_columns, reduce_blocks(), partials_, operand(0), rows, columns, parts);
+      launch(finish_columns, units(), totals_, partials_, parts, columns, i64{1});
     });
     compare_reduce("all", 1, 0, 1, [&] {
-      const i64 parts = 32 * units();
-      launch(sum_rows, parts * block_bytes, partials_, operand(0), i64{1}, size, parts);
+      const i64 parts = reduce_blocks();
+      launch(sum_rows, parts, partials_, operand(0), i64{1}, size, parts);
       launch(finish_rows, 1, totals_, partials_, i64{1}, parts, i64{1});
     });
   }
@@ -55,7 +55,6 @@ class BandwidthCases {
  private:
   static constexpr i64 size = operand_bytes / sizeof(T);
   static constexpr i64 columns = size / rows;
-  static constexpr i64 block_bytes = 16384;
 
   enum Role : std::uint8_t {
     write_samples,
@@ -73,16 +72,23 @@ class BandwidthCases {
   i64 units() const { return bench_.device().info().compute_units; }
   Buffer<T> operand(i64 index) const { return operands_.view(index * size, size); }
 
-  /// Launches a block for each core, or for each `block_bytes` of `bytes`.
+  i64 reduce_blocks() const { return (is_cpu() ? 8 : 32) * units(); }
+  i64 elementwise_blocks() const { return is_cpu() ? 8 * units() : operand_bytes / 16384; }
+  i64 column_parts() const { return is_cpu() ? 4 * units() : 16; }
+
   template <typename... Arguments>
-  void launch(Role role, i64 bytes, const Arguments&... arguments) const {
-    const LaunchShape shape{.grid = is_cpu() ? units() : ceil_div(bytes, block_bytes),
-                            .block = is_cpu() ? 1 : 256};
+  void launch(Role role, i64 blocks, const Arguments&... arguments) const {
+    const LaunchShape shape{.grid = blocks, .block = is_cpu() ? 1 : 256};
     stream().launch(kernels_[role], shape, arguments...);
   }
 
   void add(i64 pitch) const {
-    launch(add_rows, operand_bytes, operand(2), operand(0), operand(1), rows, columns, pitch);
+    launch(add_rows, elementwise_blocks(), operand(2), operand(0), operand(1), rows, columns,
+           pitch);
+  }
+
+  void halve(i64 first) const {
+    launch(scale, elementwise_blocks(), operand(2), operands_.view(first, size), size, 0.5F);
   }
 
   /// Makes what the first wanted case needs, and restores the data that the copies overwrite.
@@ -95,11 +101,10 @@ class BandwidthCases {
                                  format("sum<1, {}>", type_), format("sum<0, {}>", type_),
                                  "sum<1, float>", "sum<0, float>"});
       operands_ = Buffer<T>{bench_.device(), 3 * size};
-      partials_ =
-          Buffer<f32>{bench_.device(), static_cast<u64>(std::max<i64>(units(), 32) * columns)};
+      partials_ = Buffer<f32>{bench_.device(), static_cast<u64>(column_parts() * columns)};
       totals_ = Buffer<f32>{bench_.device(), std::max(rows, columns)};
     }
-    launch(write_samples, operand_bytes, operands_, 3 * size);
+    launch(write_samples, elementwise_blocks(), operands_, 3 * size);
     stream().fill(totals_, 1e30F);
   }
 
@@ -111,10 +116,8 @@ class BandwidthCases {
     const i64 count = bytes / 2 / sizeof(u32);
     const Buffer<u32> from = words.view(0, count);
     const Buffer<u32> to = words.view(words.size() - count, count);
-    // A thread of the plain kernel copies a quarter of what one of `elementwise` does.
-    const auto copy_kernel = [&](std::size_t) {
-      launch(plain_copy, 4 * (bytes / 2), to, from, count);
-    };
+    const i64 blocks = is_cpu() ? 8 * units() : ceil_div(count, 256 * 4);
+    const auto copy_kernel = [&](std::size_t) { launch(plain_copy, blocks, to, from, count); };
     bench_.compare({.name = name,
                     .check =
                         [&] {

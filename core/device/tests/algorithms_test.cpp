@@ -74,7 +74,7 @@ LaunchShape draw_launch(Dice& dice) {
 /// Mostly small, now and then empty, with one longer axis.
 Triple draw_extents(Dice& dice, i64 long_axis) {
   Triple extents = {1 + dice.below(3), 1 + dice.below(4), dice.one_of<i64>({1, 3, 8, 33, 70})};
-  extents[long_axis] = dice.one_of<i64>({1, 2, 17, 64, 129, long_axis == 2 ? 2500 : 300});
+  extents[long_axis] = dice.one_of<i64>({1, 2, 17, 64, 129, long_axis == 2 ? 2501 : 300});
   if (dice.below(20) == 0) extents[dice.below(3)] = 0;
   return extents;
 }

@@ -81,8 +81,8 @@ class Reduction {
         combine_(combine),
         finish_(finish),
         packed_(source.template is_packed<width>()) {
-    // Parts start on whole vectors.
-    constexpr i64 unit = along_rows ? width : 1;
+    // Parts of an aligned row start on cache lines.
+    constexpr i64 unit = along_rows ? 16 * width : 1;
     const u64 span = at_least_one(out_extents.along[Axis]) * unit;
     part_length_ = (length + span - 1) / span * unit;
   }
@@ -126,7 +126,8 @@ class Reduction {
   }
 
  private:
-  static constexpr i32 panel_vectors = 8192 / sizeof(Vector);
+  static constexpr i32 spread_vectors = 2048 / (width * Source::widest_element);
+  static constexpr i32 panel_vectors = 16384 / sizeof(Vector);
   static constexpr i32 panel_rows = 2 * batch;
 
   TN_INLINE Teams form_teams() const {
@@ -158,18 +159,24 @@ class Reduction {
     Vector total(identity_);
     i64& index = at.along[Axis];
     if (packed_ && (along_rows || columns == width)) {
-      const i64 last_start = end - (batch - 1) * step - (along_rows ? width : 1);
+      // A core's prefetcher follows each page on its own, so a long row is read in several places.
+      const i64 share = (end - index) / (batch * width) * width;
+      const bool spread = target::runs_as_loops && along_rows && share >= spread_vectors * width;
+      const i64 spacing = spread ? share : step;
+      const i64 last_start =
+          spread ? index + share - width : end - (batch - 1) * step - (along_rows ? width : 1);
 #pragma nounroll
-      for (; index <= last_start; index += batch * step) {
+      for (; index <= last_start; index += spread ? width : batch * step) {
         Point<Rank> starts[batch];
 #pragma unroll
         for (i32 i = 0; i < batch; ++i) {
           starts[i] = at;
-          starts[i].along[Axis] += i * step;
+          starts[i].along[Axis] += i * spacing;
         }
         total = combine_(total,
                          fold_to<width>(cast<Total>(source_.template load_batch<width>(starts))));
       }
+      if (spread) index += (batch - 1) * share;
     }
 #pragma nounroll
     for (; index < end; index += step) {
