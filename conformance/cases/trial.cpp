@@ -11,14 +11,6 @@ namespace {
 
 constexpr size_t guard_bytes = 256;
 
-/// Bytes that nothing may change: a guard, or the elements of an input.
-struct Protected {
-  Buffer<u8> bytes;
-  std::vector<u8> contents;
-  i64 offset;  ///< From the start of the buffer that the case sees.
-  size_t buffer_size;
-};
-
 template <typename T>
 T load(const void* elements, size_t index) {
   T value;
@@ -53,6 +45,14 @@ std::string describe(tn_dim3 extents) {
 }
 
 struct Trial::State {
+  /// Bytes that nothing may change: a guard, or the elements of an input.
+  struct Protected {
+    Buffer<u8> bytes;
+    std::vector<u8> contents;
+    i64 offset;  ///< From the start of the buffer that the case sees.
+    size_t buffer_size;
+  };
+
   LoadedKernels kernels;
   u64 random;
   std::vector<Protected> protections = {};

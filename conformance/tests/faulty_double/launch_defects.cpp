@@ -44,7 +44,7 @@ constexpr Variant launch_variants[] = {
     {"block_z_ignored", "launch.indices",
      edit_shapes<[](tn_launch_shape& shape) { shape.block.z = 1; }>},
     {"block_rounded_to_pairs", "launch.block_sizes", edit_shapes<[](tn_launch_shape& shape) {
-       if (shape.block.x > 1) shape.block.x &= ~1U;
+       if (shape.block.x != 1) shape.block.x &= ~1U;
      }>},
     {"grid_16_bits", "launch.large_grid",
      edit_shapes<[](tn_launch_shape& shape) { shape.grid.x &= 0xFFFF; }>},
@@ -62,7 +62,7 @@ constexpr Variant launch_variants[] = {
     {"does_nothing", "launch.single_thread",
      [](Double& it) { it.launch.launch = [](auto...) { return TN_OK; }; }},
     {"argument_256_lost", "arguments.wide_struct", edit_launches<[](Launch& launch) {
-       if (launch.arguments.size() > 260) std::fill_n(&launch.arguments[256], 4, std::byte{});
+       if (260 < launch.arguments.size()) std::fill_n(&launch.arguments[256], 4, std::byte{});
      }>},
     {"last_short_argument_lost", "arguments.tail_padding", edit_launches<[](Launch& launch) {
        if (std::string_view{launch.kernel_name} != "echo_short") return;
