@@ -68,14 +68,36 @@ TN_CASE(.name = "devices.target_names", .rule = "target-names", .tier = Tier::fu
                      [&] { compile(prefix + "no_such_arch", source, "set"); });
 }
 
+namespace {
+
+struct HeldUntilExit {
+  void use(Trial& trial) {
+    stream = Stream{trial.device};
+    event = Event{trial.device};
+    buffer = Buffer<u32>{trial.device, 1000};
+    stream.fill(buffer, 7);
+    stream.record(event);
+    trial.expect(stream.download(buffer), "element", std::vector<u32>(1000, 7));
+  }
+
+  Stream stream;
+  Event event;
+  Buffer<u32> buffer;
+};
+
+/// Made before the driver starts, and so destroyed after the driver's own exit handlers have run.
+HeldUntilExit outliving_the_driver;
+
+}  // namespace
+
 TN_CASE(.name = "process.exit", .rule = "clean-exit", .judges_exit = true) {
-  // Their destructors run after `main` has returned, in no known order with the driver's.
-  static const Stream stream{trial.device};
-  static const Event event{trial.device};
-  static const Buffer<u32> buffer{trial.device, 1000};
-  stream.fill(buffer, 7);
-  stream.record(event);
-  trial.expect(stream.download(buffer), "element", std::vector<u32>(1000, 7));
+  static HeldUntilExit held;
+  held.use(trial);
+}
+
+TN_CASE(.name = "process.exit_after_driver", .rule = "clean-exit", .tier = Tier::full,
+        .judges_exit = true) {
+  outliving_the_driver.use(trial);
 }
 
 }  // namespace tenon::conformance

@@ -56,8 +56,22 @@ constexpr Variant device_variants[] = {
      [](Double& it) {
        it.edit_info = [](tn_device_info& info) { info.capabilities |= TN_CAN(NATIVE_HANDLES); };
      }},
-    {"driver_gone_before_close", "process.exit",
-     [](Double& it) { it.devices.close = [](tn_plugin_device) { std::abort(); }; }},
+    {"crashes_at_exit", "process.exit",
+     [](Double& it) {
+       it.devices.open = [](auto... arguments) {
+         std::atexit([] { std::abort(); });
+         return good.devices.open(arguments...);
+       };
+     }},
+    {"driver_gone_before_close", "process.exit_after_driver",
+     [](Double& it) {
+       static bool gone = false;
+       std::atexit([] { gone = true; });
+       it.devices.close = [](tn_plugin_device device) {
+         if (gone) std::abort();
+         good.devices.close(device);
+       };
+     }},
 };
 
 }  // namespace
