@@ -80,14 +80,18 @@ void copy_bindings(const tn_target& from, Target& to) {
   }
 }
 
+/// Also writes the header through which <tenon/structured.hpp> includes their types.
 void copy_atoms(const tn_target& from, Target& to) {
   require(from.atoms != nullptr || from.atom_count == 0, "atoms", "is NULL");
+  std::string includes;
   for (const tn_atom* given : std::span{from.atoms, from.atom_count}) {
     require(given != nullptr, "atoms", "has a NULL entry");
     const tn_atom atom = read_sized(*given);
     require(atom.name != nullptr && atom.type != nullptr, "atoms", "has one with no name or type");
     require(has_header(to, text_of(atom.header)), "headers",
             format("lack the header of the atom {}", atom.name));
+    const std::string include = format("#include <{}>\n", atom.header);
+    if (includes.find(include) == std::string::npos) includes += include;
     Writer writer;
     writer.write(std::array{text_of(atom.name), text_of(atom.header), text_of(atom.type),
                             text_of(atom.c_layout)});
@@ -96,6 +100,7 @@ void copy_atoms(const tn_target& from, Target& to) {
         atom.k, atom.a_type, atom.b_type, atom.c_type, atom.a_place, atom.b_place});
     to.atoms.push_back(std::move(writer.bytes));
   }
+  if (!includes.empty()) to.headers.push_back({"tenon/target_atoms.hpp", includes});
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ tenon_embed_sources(tenon_nvidia nvidia_device_headers BASE device PREFIX nvidia
   async_copy.hpp
   atoms/cluster.hpp
   atoms/instruction_text.hpp
-  atoms/shared_address.hpp
+  atoms/shared_memory.hpp
   atoms/tensor_copy.hpp
   atoms/warpgroup_mma.hpp
   conversions.hpp

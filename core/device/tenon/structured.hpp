@@ -11,6 +11,12 @@
 #include <tenon/structured/mma.hpp>
 #include <tenon/structured/ring_buffer.hpp>
 #include <tenon/structured/shared_tile.hpp>
+#include <tenon/structured/split_sum.hpp>
 #include <tenon/structured/tile_loader.hpp>
 #include <tenon/structured/tile_scheduler.hpp>
 #include <tenon/structured/tiling.hpp>
+
+// The headers of the atoms that the target lists, if it has any.
+#if __has_include(<tenon/target_atoms.hpp>)
+#include <tenon/target_atoms.hpp>
+#endif

@@ -116,7 +116,7 @@ using Function = struct OpaqueFunction*;
   X(swizzle_32, 1, CU_TENSOR_MAP_SWIZZLE_32B) \
   X(swizzle_64, 2, CU_TENSOR_MAP_SWIZZLE_64B) \
   X(swizzle_128, 3, CU_TENSOR_MAP_SWIZZLE_128B) \
-  X(l2_promotion_256, 3, CU_TENSOR_MAP_L2_PROMOTION_L2_256B) \
+  X(l2_promotion_128, 2, CU_TENSOR_MAP_L2_PROMOTION_L2_128B) \
   X(fill_with_zero, 0, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) \
   X(lookup_legacy_stream, 1, CU_GET_PROC_ADDRESS_LEGACY_STREAM)
 // clang-format on

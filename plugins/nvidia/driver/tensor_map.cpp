@@ -114,7 +114,7 @@ tn_tensor_map encode_tensor_map(const Device& device, const tn_tensor_map_info& 
   cuda::TensorMap map{};
   device.call(api.tensor_map_encode, &map, element.type, info.rank,
               reinterpret_cast<void*>(info.address), info.extents, info.stride_bytes + 1, info.tile,
-              every_element, cuda::interleave_none, swizzle, cuda::l2_promotion_256,
+              every_element, cuda::interleave_none, swizzle, cuda::l2_promotion_128,
               cuda::fill_with_zero);
   return std::bit_cast<tn_tensor_map>(map);
 }

@@ -29,6 +29,8 @@ concept MatrixAtom = requires(
   { c[index] } -> std::convertible_to<typename Atom::C>;
   // Where a value of a thread's fragment lies in C.
   { Atom::position(index, index) } -> std::same_as<Position>;
+  // Each thread that wrote a tile with ordinary stores calls this, before the barrier that follows.
+  Atom::publish_writes();
   // `begin` opens a batch of `multiply` calls and `commit` closes it. An operand is the part of a
   // shared tile, of either major, that starts at (index, k).
   Atom::begin();
@@ -40,6 +42,9 @@ concept MatrixAtom = requires(
   Atom::finish(c);
 };
 
+/// Any matrix atom that is listed as asynchronous, with both operands in shared memory, must be
+/// one.
+///
 /// A matrix atom that suits producer and consumer warps. Each of its warps holds equally many whole
 /// rows of C, with a fragment's values in order of their groups of `store_columns` columns.
 template <typename Atom>
@@ -78,9 +83,8 @@ concept BulkCopyAtom = TransactionBarrier<typename Atom::Barrier> &&
                          // Follows `initialize`, before the block's or cluster's barrier that
                          // precedes their use.
                          Atom::publish_barriers();
-                         // Hints that the map, or a tile of it, is about to be used.
+                         // Hints that the map is about to be used.
                          Atom::prefetch(map);
-                         Atom::prefetch(map, at);
                          // Reports the whole tile's bytes to `barrier`, those outside the tensor
                          // too.
                          Atom::load(shared, map, at, barrier);
@@ -90,6 +94,8 @@ concept BulkCopyAtom = TransactionBarrier<typename Atom::Barrier> &&
                          // Each thread that wrote a tile calls this, before the barrier that
                          // precedes `store`.
                          Atom::publish_writes();
+                         // Clips at the tensor's edges, but may write a row up to its next multiple
+                         // of 16 bytes.
                          Atom::store(map, at, shared);
                          // Returns once all the thread's stores but the latest so many have read
                          // their tiles.

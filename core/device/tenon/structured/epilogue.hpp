@@ -20,7 +20,8 @@ struct ElementCoord {
 /// once. Each `advance` then sends one piece through shared memory to the copy engine. That also
 /// spreads out the writes of blocks that all finish together.
 ///
-/// The map's tile is a `Piece`, with its span as the swizzle. Nothing outside the map is written.
+/// The map's tile is a `Piece`, with its span as the swizzle. Its rows must be multiples of 16
+/// bytes, or have padding up to one.
 template <PipelinedMatrixAtom Matrix, BulkCopyAtom Copy, typename T, int TileRows>
 class Epilogue {
   static_assert(sizeof(T) == 2, "store a 16-bit type");

@@ -8,14 +8,14 @@
 
 namespace tenon {
 
-/// One group's part of an output tile: the `Matrix::m` rows from `first_row` on. It lives for one
+/// One group's part of an output tile: the groups take `Matrix::m` rows each. It lives for one
 /// tile, and its sum starts at zero.
 template <MatrixAtom Matrix, typename Ring>
 class Mma {
   using Lease = typename Ring::Lease;
 
  public:
-  TN_INLINE explicit Mma(int first_row) : first_row_{first_row} {}
+  TN_INLINE explicit Mma(int group) : first_row_{group * Matrix::m} {}
 
   /// Starts to add `stage->a` times `stage->b`. It waits only for the stage before, and releases
   /// that one, so the matrix units always have work queued.
@@ -32,7 +32,7 @@ class Mma {
   }
 
   /// Waits for the sum of at least one stage.
-  TN_INLINE const typename Matrix::Fragment& finish() {
+  TN_INLINE typename Matrix::Fragment& finish() {
     Matrix::finish(sum_);
     in_use_ = {};
     return sum_;

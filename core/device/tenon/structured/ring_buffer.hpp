@@ -45,6 +45,7 @@ class RingBuffer {
     }
     TN_INLINE ~Lease() { release(); }
 
+    TN_INLINE const Stage& operator*() const { return *stage_; }
     TN_INLINE const Stage* operator->() const { return stage_; }
 
    private:

@@ -27,9 +27,16 @@ struct alignas(8 * Span) SharedTile {
     return (column / panel_columns * Rows + row) * Span + column % panel_columns * sizeof(T);
   }
 
+  static constexpr u32 offset(u32 row, u32 column) {
+    const u32 plain = plain_offset(row, column);
+    return plain ^ (plain / 128 % (Span / 16) * 16);
+  }
+
   TN_INLINE T& operator()(int row, int column) {
-    const u32 offset = plain_offset(row, column);
-    return *reinterpret_cast<T*>(bytes + (offset ^ (offset / 128 % (Span / 16) * 16)));
+    return *reinterpret_cast<T*>(bytes + offset(row, column));
+  }
+  TN_INLINE T operator()(int row, int column) const {
+    return *reinterpret_cast<const T*>(bytes + offset(row, column));
   }
 
   u8 bytes[Rows * Columns * sizeof(T)];

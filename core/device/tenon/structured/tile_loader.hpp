@@ -31,32 +31,22 @@ class TileLoader {
 
   /// Starts to load what the output's `tile` needs at its step `k` along K.
   TN_INLINE void load(Tile& into, TileCoord tile, int k, typename Copy::Barrier& filled) const {
+    const int index = side == Side::a ? tile.row : tile.column;
+    const Position corner = Tile::locate(index * Tile::extent, k * Tile::depth);
 #pragma unroll
     for (int column = 0; column < Tile::columns; column += Tile::panel_columns) {
       void* const share = into.bytes + Tile::plain_offset(first_row_, column);
+      const MapCoord at{corner.column + column, corner.row + first_row_,
+                        tile.batch * plan_.batch_step};
       if constexpr (sharers == 1) {
-        Copy::load(share, map_, source(tile, k, column), filled);
+        Copy::load(share, map_, at, filled);
       } else {
-        Copy::multicast(share, map_, source(tile, k, column), filled, ranks_);
+        Copy::multicast(share, map_, at, filled, ranks_);
       }
     }
   }
 
-  /// Draws the same into the cache. Unlike a load, it is safe while the matrix is being written.
-  TN_INLINE void prefetch(TileCoord tile, int k) const {
-#pragma unroll
-    for (int column = 0; column < Tile::columns; column += Tile::panel_columns) {
-      Copy::prefetch(map_, source(tile, k, column));
-    }
-  }
-
  private:
-  TN_INLINE MapCoord source(TileCoord tile, int k, int column) const {
-    const int index = side == Side::a ? tile.row : tile.column;
-    const Position corner = Tile::locate(index * Tile::extent, k * Tile::depth);
-    return {corner.column + column, corner.row + first_row_, tile.batch * plan_.batch_step};
-  }
-
   const TensorMap& map_;
   LoadPlan plan_;
   int first_row_ = 0;

@@ -23,12 +23,15 @@ struct TileCoord {
 /// need the same tile of A and those in a column the same tile of B, which they load once.
 struct Team {
   int32_t rows = 1, columns = 1;
+  int32_t splits = 1;  ///< How many blocks each sum a part of K for one tile.
 
-  constexpr int32_t size() const { return rows * columns; }
+  constexpr int32_t tiles() const { return rows * columns; }
+  constexpr int32_t size() const { return tiles() * splits; }
   /// Where a block of a one-dimensional grid sits in its team.
   constexpr Position place_of(int32_t block) const {
     return {.row = block % rows, .column = block / rows % columns};
   }
+  constexpr int32_t split_of(int32_t block) const { return block / tiles() % splits; }
   constexpr int32_t rank_at(Position place) const { return place.column * rows + place.row; }
 };
 

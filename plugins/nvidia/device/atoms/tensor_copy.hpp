@@ -4,7 +4,7 @@
 
 #include <tenon/structured/atoms.hpp>
 
-#include "shared_address.hpp"
+#include "shared_memory.hpp"
 
 namespace tenon::nvidia {
 
@@ -68,12 +68,6 @@ struct TensorCopy {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
   }
 
-  TN_INLINE static void prefetch(const TensorMap& map, MapCoord at) {
-    asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];"
-                 :
-                 : "l"(&map), "r"(at[0]), "r"(at[1]), "r"(at[2]));
-  }
-
   TN_INLINE static void load(void* to, const TensorMap& map, MapCoord at, Barrier& barrier) {
     asm volatile(
         "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
@@ -95,9 +89,7 @@ struct TensorCopy {
         : "memory");
   }
 
-  TN_INLINE static void publish_writes() {
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-  }
+  TN_INLINE static void publish_writes() { fence_async_proxy(); }
 
   TN_INLINE static void store(const TensorMap& map, MapCoord at, const void* from) {
     asm volatile(

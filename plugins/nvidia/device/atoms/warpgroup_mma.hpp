@@ -7,7 +7,7 @@
 #include <tenon/structured/atoms.hpp>
 
 #include "instruction_text.hpp"
-#include "shared_address.hpp"
+#include "shared_memory.hpp"
 
 namespace tenon::nvidia {
 
@@ -64,6 +64,8 @@ struct WarpgroupMma {
   TN_INLINE static auto b_operand(const auto& tile, int column, int step) {
     return describe(tile, column, step);
   }
+
+  TN_INLINE static void publish_writes() { fence_async_proxy(); }
 
   TN_INLINE static void begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
