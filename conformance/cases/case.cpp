@@ -48,6 +48,14 @@ void Suite::add(CaseInfo info, std::function<void(Trial&)> run) {
   cases.push_back({std::move(info), std::move(run)});
 }
 
+std::vector<const tn_atom*> Suite::atoms(tn_atom_kind kind) const {
+  std::vector<const tn_atom*> found;
+  for (const tn_atom* atom : std::span{device.target().atoms, device.target().atom_count}) {
+    if (atom->kind == kind) found.push_back(atom);
+  }
+  return found;
+}
+
 std::vector<Case> list_cases(const Device& device) {
   Suite suite{device};
   for (const auto add : registry()) add(suite);

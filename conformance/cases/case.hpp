@@ -48,6 +48,8 @@ struct Suite {
   std::vector<Case> cases = {};
 
   void add(CaseInfo info, std::function<void(Trial&)> run);
+  /// The target's atoms of that kind.
+  std::vector<const tn_atom*> atoms(tn_atom_kind kind) const;
 };
 
 /// Every case of both tiers, in the order in which a new plugin should get them to pass. A claimed

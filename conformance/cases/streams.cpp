@@ -55,7 +55,7 @@ struct Late {
 /// Adds a case that runs `body` on a fresh late value for each attempt.
 void add(Suite& suite, CaseInfo info, void (*body)(Trial&, const Late&)) {
   info.source = "streams.cpp";
-  info.kernels = {"advance", "store"};
+  info.kernels = {"advance", "advance_early", "store"};
   suite.add(std::move(info), [body](Trial& trial) {
     for (int attempt = 0; attempt < attempts; ++attempt) body(trial, Late{trial});
   });
@@ -207,6 +207,14 @@ void native_event_is_the_same(Trial& trial, const Late& late) {
 }  // namespace
 
 TN_CASES() {
+  add(suite, {.name = "streams.early_start", .rule = "early-start"},
+      [](Trial& trial, const Late& late) {
+        const LaunchShape early{.starts_early = true};
+        trial.launch("advance_early", early, late.from, late.value, slow_rounds);
+        trial.launch("advance_early", early, late.value, late.seen, u32{0});
+        late.expect_seen_on(trial.stream, "a kernel that started early");
+      });
+
   add(suite, {"streams.synchronize", "synchronize"}, stream_synchronize_waits);
   add(suite, {"streams.kernel_after_kernel", "stream-order"}, kernel_follows_kernel);
   add(suite, {"streams.transfers_after_kernel", "stream-order"}, transfers_follow_kernel);
