@@ -11,6 +11,7 @@ namespace {
 constexpr const Candidate<Problem>* candidates[] = {
     &dots,
     &packed,
+    &pipelined,
     &portable,
 };
 

@@ -44,6 +44,7 @@ struct Problem {
 // Each is defined in the file of its name, and listed in matmul.cpp.
 extern const Candidate<Problem> dots;
 extern const Candidate<Problem> packed;
+extern const Candidate<Problem> pipelined;
 extern const Candidate<Problem> portable;
 
 }  // namespace tenon::kernels::matmul

@@ -17,6 +17,7 @@ namespace {
 std::optional<tn_capabilities> capability_behind(const tn_atom& atom) {
   if (atom.kind == TN_ATOM_MATRIX) return TN_CAN(MATRIX);
   if (atom.kind == TN_ATOM_BULK_COPY) return TN_CAN(BULK_COPY);
+  if (atom.kind == TN_ATOM_CLUSTER) return TN_CAN(CLUSTERS);
   return std::nullopt;
 }
 

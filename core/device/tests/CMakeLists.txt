@@ -3,6 +3,11 @@ foreach(name codegen conversion math misuse simd threads wide_integer)
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
 endforeach()
 
+tenon_add_test(device_structured SOURCES structured_test.cpp LIBRARIES Tenon::runtime)
+target_include_directories(device_structured_test PRIVATE ..)
+tenon_embed_sources(device_structured_test structured_test_sources
+  BASE . FILES structured.kernel.cpp)
+
 # A warp's size is a constant, so each takes a program of its own.
 foreach(size 4 8 16 32 64)
   tenon_add_test(fake_warps_${size} SOURCES fake_warps.cpp fake_warps_test.cpp)
