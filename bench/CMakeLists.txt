@@ -21,6 +21,7 @@ add_dependencies(tenon-bench tenon_idle_driver)
 add_subdirectory(device)
 add_subdirectory(launch)
 add_subdirectory(startup)
+add_subdirectory(matmul)
 
 if(TENON_TESTS)
   add_subdirectory(tests)

@@ -11,6 +11,7 @@ namespace tenon::bench {
 void device_suite(Bench& bench);
 void launch_suite(Bench& bench);
 void startup_suite(Bench& bench);
+void matmul_suite(Bench& bench);
 
 struct Suite {
   std::string_view name;
@@ -23,6 +24,7 @@ inline constexpr Suite suites[] = {
      device_suite},
     {"launch", "The cost of a launch, against the driver's own call", launch_suite},
     {"startup", "Compiling, loading and certifying, in fresh processes", startup_suite},
+    {"matmul", "Matrix products, against the best library for the device", matmul_suite},
 };
 
 }  // namespace tenon::bench
