@@ -26,5 +26,6 @@ struct MatmulPeer {
 
 // Each is defined in the file of its name, and listed in suite.cpp.
 extern const MatmulPeer cublas_lt;
+extern const MatmulPeer openblas;
 
 }  // namespace tenon::bench

@@ -13,7 +13,7 @@
 namespace tenon::bench {
 namespace {
 
-const MatmulPeer* const peers[] = {&cublas_lt};
+const MatmulPeer* const peers[] = {&cublas_lt, &openblas};
 /// How many of a peer's settings are timed in full, after a short heat among them all.
 constexpr std::size_t finalists = 2;
 
@@ -23,8 +23,16 @@ struct Case {
 };
 
 std::vector<Case> processor_cases() {
-  return {{"square", {TN_DTYPE_F32, 1024, 1024, 1024}},
-          {"square", {TN_DTYPE_F32, 2048, 2048, 2048}}};
+  std::vector<Case> cases;
+  for (const i64 size : {256, 512, 1024, 2048, 4096}) {
+    cases.push_back({"square", {TN_DTYPE_F32, size, size, size}});
+  }
+  for (const i64 m : {1, 8, 64, 512}) {
+    cases.push_back({"linear", {TN_DTYPE_F32, m, 4096, 4096, true}});
+  }
+  constexpr i64 ragged[][3] = {{1000, 1000, 1000}, {777, 3001, 234}, {5, 2500, 1500}};
+  for (const auto& [m, n, k] : ragged) cases.push_back({"ragged", {TN_DTYPE_F32, m, n, k}});
+  return cases;
 }
 
 std::vector<Case> accelerator_cases() {
