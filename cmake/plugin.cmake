@@ -13,3 +13,13 @@ function(tenon_add_plugin name)
   target_link_libraries(tenon_${name} PRIVATE Tenon::headers Threads::Threads)
   tenon_export_only_api(tenon_${name})
 endfunction()
+
+# tenon_add_codegen_module(<name> [FOLDER <folder>] SOURCES <file>...)
+#
+# Builds <name>_codegen.so, beside the plugins, as the target tenon_<name>_codegen. See
+# <tenon/codegen.h>.
+function(tenon_add_codegen_module name)
+  tenon_add_plugin(${name}_codegen ${ARGN})
+  # Without the prefix, it is not taken for a plugin.
+  set_target_properties(tenon_${name}_codegen PROPERTIES PREFIX "" OUTPUT_NAME ${name}_codegen)
+endfunction()

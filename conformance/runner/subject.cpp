@@ -35,9 +35,10 @@ Subject identify(const Device& device) {
                   .compiler = tn_compiler_id(),
                   .suite = format("{}+{}", tn_version(), &tenon_suite_id[0]),
                   .capabilities = info.capabilities};
+  const std::string target = protocol::encode_target(device.target(), device.plugin().path);
   subject.fingerprint =
-      digest_parts({subject.plugin_digest, protocol::encode_target(device.target()), subject.model,
-                    describe_claims(info), subject.driver, subject.compiler, subject.suite});
+      digest_parts({subject.plugin_digest, target, subject.model, describe_claims(info),
+                    subject.driver, subject.compiler, subject.suite});
   return subject;
 }
 

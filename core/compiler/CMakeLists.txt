@@ -9,7 +9,7 @@ find_library(TENON_ZSTD_LIBRARY zstd REQUIRED)
 add_subdirectory(lowering)
 
 add_executable(tenon-compile
-  backend/linker.cpp backend/machine.cpp
+  backend/codegen_module.cpp backend/linker.cpp backend/machine.cpp
   frontend/clang.cpp frontend/front_end.cpp frontend/invocation.cpp frontend/reflection.cpp
   transforms/atomics.cpp transforms/binding.cpp transforms/checks.cpp transforms/entry.cpp
   transforms/passes.cpp transforms/shared_memory.cpp

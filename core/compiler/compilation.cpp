@@ -24,11 +24,16 @@ using protocol::CompiledKernel;
 class Compilation {
  public:
   Compilation(const protocol::Request& request, const protocol::Target& target)
-      : request_{request}, target_{target}, store_{request}, front_end_{request, target, store_} {}
+      : request_{request},
+        target_{target},
+        store_{request},
+        codegen_{request, target},
+        front_end_{request, target, store_} {}
 
   protocol::Response run() {
     const auto context = make_context();
-    const Lines lines = request_.source.line_tables ? Lines::for_tools : Lines::dropped;
+    const bool keeps_lines = request_.source.line_tables || target_.keeps_line_tables;
+    const Lines lines = keeps_lines ? Lines::for_tools : Lines::dropped;
     const Translation translation = front_end_.translate_kernels(request_.kernels, lines, *context);
     flatten(*translation.module, translation.signatures, target_);
 
@@ -37,6 +42,7 @@ class Compilation {
     if (request_.emit == TN_EMIT_BINARY && target_.binary_format == TN_BINARY_SHARED_LIBRARY) {
       link_all(response.kernels);
     }
+    response.diagnostics += codegen_.warnings();
     front_end_.files().report_dependencies(response);
     return response;
   }
@@ -57,8 +63,9 @@ class Compilation {
     std::vector<std::exception_ptr> failures(count);
     const auto finish = [&](llvm::Module& module, std::size_t index) {
       try {
-        kernels[index] = finish_kernel(module, request_.kernels[index],
-                                       translation.signatures[index], target_, request_.emit);
+        kernels[index] =
+            finish_kernel(module, request_.kernels[index], translation.signatures[index], target_,
+                          codegen_, request_.emit);
       } catch (...) {
         failures[index] = std::current_exception();
       }
@@ -105,7 +112,8 @@ class Compilation {
     Diagnostic located = refusal.diagnostic;
     try {
       flatten(*again.module, again.signatures, target_);
-      finish_kernel(*again.module, name, again.signatures.front(), target_, request_.emit);
+      finish_kernel(*again.module, name, again.signatures.front(), target_, codegen_,
+                    request_.emit);
     } catch (const Refusal& repeated) {
       located = repeated.diagnostic;
     }
@@ -141,6 +149,7 @@ class Compilation {
   const protocol::Request& request_;
   const protocol::Target& target_;
   ProductStore store_;
+  CodegenModule codegen_;
   FrontEnd front_end_;
 };
 

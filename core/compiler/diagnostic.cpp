@@ -43,6 +43,20 @@ void blame_user(Diagnostic& diagnostic) {
 
 }  // namespace
 
+Diagnostic diagnose(std::string message, std::span<const Place> frames) {
+  Diagnostic diagnostic{.cause = {.message = std::move(message)}};
+  for (const Place& frame : frames) {
+    if (frame.line == 0) continue;
+    if (diagnostic.cause.place.line == 0) {
+      diagnostic.cause.place = frame;
+    } else if (paths::is_users(frame.file)) {
+      // After the first frame, the library's own would only bury the user's.
+      diagnostic.notes.push_back({frame, "called from here"});
+    }
+  }
+  return diagnostic;
+}
+
 bool has_error(std::span<const Diagnostic> diagnostics) {
   return std::ranges::any_of(diagnostics, &Diagnostic::is_error);
 }

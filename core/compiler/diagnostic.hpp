@@ -30,6 +30,9 @@ struct Diagnostic {
   std::vector<Remark> notes;  ///< Where they trace calls or instantiations, innermost first.
 };
 
+/// An error in code that was inlined. `frames` are its place and its callers', innermost first.
+Diagnostic diagnose(std::string message, std::span<const Place> frames);
+
 bool has_error(std::span<const Diagnostic> diagnostics);
 
 /// The errors, or the warnings if there is no error. The first line of each holds its message and

@@ -125,7 +125,8 @@ void flatten(llvm::Module& module, std::span<const Signature> signatures, const 
 }
 
 CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,
-                             const Signature& signature, const Target& target, tn_emit emit) {
+                             const Signature& signature, const Target& target,
+                             CodegenModule& codegen, tn_emit emit) {
   if (signature.bounds.threads > target.max_block_threads) {
     refuse_kernel(signature,
                   format("lower TN_LAUNCH_BOUNDS from {} threads: the target {} allows {}",
@@ -149,17 +150,31 @@ CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,
   verify(module);
   if (emit == TN_EMIT_LLVM) kernel.code = print(module);
 
+  CodegenModule::Product product;
+  llvm::Module* current = &module;
+  const auto run_codegen = [&](tn_codegen_stage stage) {
+    if (!codegen.runs_at(stage)) return;
+    product = codegen.run(*current, kernel);
+    if (product.ir != nullptr) current = product.ir.get();
+  };
+  run_codegen(TN_CODEGEN_BEFORE_OPTIMIZATION);
   const auto optimize = target.runs_as_loops() ? optimize_as_loops : optimize_as_threads;
-  optimize(entry, signature, target, machine, kernel);
-  verify(module);
-  if (emit == TN_EMIT_OPTIMIZED_LLVM) kernel.code = print(module);
+  optimize(*current->getFunction(kernel.entry), signature, target, machine, kernel);
+  verify(*current);
+  run_codegen(TN_CODEGEN_AFTER_OPTIMIZATION);
+  if (emit == TN_EMIT_OPTIMIZED_LLVM) kernel.code = print(*current);
 
   // Whatever is emitted, the errors and the figures are those of the binary.
   const bool as_text = emit == TN_EMIT_ASSEMBLY || target.binary_format == TN_BINARY_ASSEMBLY;
-  MachineCode code =
-      machine.generate(module, as_text ? Machine::Form::assembly : Machine::Form::object);
-  kernel.registers = code.registers;
-  kernel.spill_bytes = code.stack_bytes;
+  const auto form = as_text ? Machine::Form::assembly : Machine::Form::object;
+  MachineCode code = codegen.makes_code() ? MachineCode{std::move(product.code)}
+                                          : machine.generate(*current, form);
+  const tn_kernel_resources& known = product.resources;
+  kernel.registers = known.registers != 0 ? known.registers : code.registers;
+  kernel.spill_bytes = known.spill_bytes != 0 ? known.spill_bytes : code.stack_bytes;
+  if (known.shared_bytes != 0) {
+    kernel.shared_bytes = checked_shared_bytes(known.shared_bytes, signature, target);
+  }
   if (emit == TN_EMIT_BINARY || emit == TN_EMIT_ASSEMBLY) kernel.code = std::move(code.bytes);
   return kernel;
 }

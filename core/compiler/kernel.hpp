@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "core/compiler/backend/codegen_module.hpp"
 #include "core/compiler/signature.hpp"
 #include "core/protocol/target.hpp"
 
@@ -22,6 +23,6 @@ void flatten(llvm::Module& module, std::span<const Signature> signatures,
 /// For a binary that is a shared library, the code is the object to link. Throws `Refusal`.
 protocol::CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,
                                        const Signature& signature, const protocol::Target& target,
-                                       tn_emit emit);
+                                       CodegenModule& codegen, tn_emit emit);
 
 }  // namespace tenon::compiler

@@ -49,11 +49,13 @@ struct Request {
   /// time.
   std::string cache_folder;
   std::string compiler_id;
+  std::string plugin_path;  ///< The file of the plugin that described the target.
 };
 
 inline auto fields(Request& request) {
   return std::tie(request.target, request.source, request.kernels, request.emit,
-                  request.resource_folder, request.cache_folder, request.compiler_id);
+                  request.resource_folder, request.cache_folder, request.compiler_id,
+                  request.plugin_path);
 }
 
 struct Parameter {
@@ -120,7 +122,8 @@ inline auto fields(Response& response) {
 }
 
 /// Checks a plugin's target and flattens all of it, so that equal bytes mean an equal target.
-/// Throws an error that names the field or the missing row.
-std::string encode_target(const tn_target& target);
+/// Throws an error that names the field or the missing row. `plugin_path` serves to find the
+/// codegen module, and is no part of the result.
+std::string encode_target(const tn_target& target, const std::string& plugin_path = {});
 
 }  // namespace tenon::protocol

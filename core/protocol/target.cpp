@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "core/protocol/archive.hpp"
+#include "core/support/digest.hpp"
+#include "core/support/files.hpp"
 #include "core/support/sized_struct.hpp"
 #include "core/support/text.hpp"
 
@@ -112,7 +114,11 @@ const Binding* Target::find_binding(const IntrinsicRow& row) const {
   return found != bindings.end() ? &*found : nullptr;
 }
 
-std::string encode_target(const tn_target& target) {
+std::string codegen_module_path(const Target& target, const std::string& plugin_path) {
+  return format("{}/{}", parent_folder(absolute_path(plugin_path)), target.codegen_module);
+}
+
+std::string encode_target(const tn_target& target, const std::string& plugin_path) {
   require(target.size > sizeof target.size, "size", "is not set");
   const tn_target from = read_sized(target);
   check_scalars(from);
@@ -144,7 +150,17 @@ std::string encode_target(const tn_target& target) {
       .argument_passing = from.argument_passing,
       .entry_attributes = to_strings(from.entry_attributes),
       .argument_attributes = to_strings(from.argument_attributes),
+      .codegen_module = text_of(from.codegen_module),
+      .compiler_command = to_strings(from.compiler_command),
+      .keeps_line_tables = from.keeps_line_tables != 0,
   };
+  if (!to.codegen_module.empty()) {
+    require(!to.codegen_module.starts_with('/'), "codegen_module",
+            "must be relative to the plugin's folder");
+    // An application that runs only packages may ship without the module.
+    const auto contents = try_read_file(codegen_module_path(to, plugin_path));
+    if (contents) to.codegen_digest = digest(*contents);
+  }
   copy_headers(from, to);
   copy_bindings(from, to);
   copy_atoms(from, to);

@@ -75,6 +75,11 @@ struct Target {
   std::vector<File> headers;
   std::string main_header;
 
+  std::string codegen_module;
+  std::string codegen_digest;  ///< Of that file's contents. Empty if it cannot be read.
+  std::vector<std::string> compiler_command;
+  bool keeps_line_tables = false;
+
   bool runs_as_loops() const { return execution == TN_EXECUTION_LOOPS; }
   /// Whether the lowering to loops defines the row, so that the target does not.
   bool lowering_supplies(const IntrinsicRow& row) const {
@@ -93,7 +98,11 @@ inline auto fields(Target& target) {
                   target.argument_space, target.sync_scopes, target.bare_atomic_updates,
                   target.register_remark, target.calling_convention, target.argument_passing,
                   target.entry_attributes, target.argument_attributes, target.bindings,
-                  target.atoms, target.headers, target.main_header);
+                  target.atoms, target.headers, target.main_header, target.codegen_module,
+                  target.codegen_digest, target.compiler_command, target.keeps_line_tables);
 }
+
+/// Where the target's codegen module is, for the plugin whose file is at `plugin_path`.
+std::string codegen_module_path(const Target& target, const std::string& plugin_path);
 
 }  // namespace tenon::protocol

@@ -132,7 +132,8 @@ std::vector<Artifact> compile(const Target& target, const protocol::Source& sour
                       .emit = emit,
                       .resource_folder = installation::resource_folder(),
                       .cache_folder = cache::make_folder(cache::header_kind),
-                      .compiler_id = compiler_id()});
+                      .compiler_id = compiler_id(),
+                      .plugin_path = target.plugin_path});
     for (std::size_t index = 0; index < missing.size(); ++index) {
       Artifact& artifact = found[missing[index]];
       artifact = {std::move(response.kernels[index]), response.inclusions, response.absent_paths};

@@ -109,8 +109,9 @@ const Target& Plugin::target(const std::string& arch) {
   const tn_status status = tables_.intrinsics.describe_target(arch.c_str(), &described);
   if (status != TN_OK) throw take_plugin_failure(status, name_);
   if (described == nullptr) fail(TN_ERROR_INTERNAL, "{}: the target {} is null", name_, arch);
-  Target target{name_, read_sized(*described), protocol::encode_target(*described)};
+  Target target{name_, read_sized(*described), protocol::encode_target(*described, path_)};
   target.digest = digest(target.encoded);
+  target.plugin_path = path_;
   return targets_.emplace(arch, std::move(target)).first->second;
 }
 

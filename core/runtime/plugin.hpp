@@ -32,6 +32,7 @@ struct Target {
   tn_target description;
   std::string encoded;  ///< For the compiler.
   std::string digest;   ///< Of `encoded`.
+  std::string plugin_path;
 };
 
 /// Plugins, with their targets and devices, are never destroyed.

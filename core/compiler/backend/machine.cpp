@@ -103,6 +103,7 @@ Machine::Machine(const protocol::Target& target) : target_{target} {
   std::string reason;
   const llvm::Target* backend = llvm::TargetRegistry::lookupTarget(triple, reason);
   if (backend == nullptr) {
+    if (!target.codegen_module.empty()) return;
     fail(TN_ERROR_COMPILATION, "error: LLVM has no back end for {}: {}", target.triple, reason);
   }
   llvm::TargetOptions options;
@@ -118,6 +119,9 @@ Machine::Machine(const protocol::Target& target) : target_{target} {
 Machine::~Machine() = default;
 
 MachineCode Machine::generate(llvm::Module& module, Form form) {
+  if (machine_ == nullptr) {
+    fail(TN_ERROR_COMPILATION, "error: LLVM has no back end for {}", target_.triple);
+  }
   MachineCode code{.stack_bytes = private_array_bytes(module)};
   std::string errors;
   llvm::LLVMContext& context = module.getContext();

@@ -30,7 +30,8 @@ class Machine {
   explicit Machine(const protocol::Target& target);
   ~Machine();
 
-  llvm::TargetMachine& get() { return *machine_; }
+  /// Null for a target that has a codegen module and no back end in LLVM.
+  llvm::TargetMachine* get() { return machine_.get(); }
 
   enum class Form { assembly, object };
   /// Leaves `module` unfit for further use.

@@ -6,7 +6,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "core/compiler/diagnostic.hpp"
-#include "core/compiler/source_tree.hpp"
 #include "core/compiler/transforms/symbols.hpp"
 #include "core/support/text.hpp"
 
@@ -18,19 +17,11 @@ using llvm::Instruction;
 using llvm::isa;
 
 [[noreturn]] void refuse(const Instruction& culprit, std::string message) {
-  std::vector<Remark> frames;
+  std::vector<Place> frames;
   for (const llvm::DILocation* at = culprit.getDebugLoc(); at != nullptr; at = at->getInlinedAt()) {
-    // After the first frame, the library's own would only bury the user's.
-    if (at->getLine() == 0 || !(frames.empty() || paths::is_users(at->getFilename()))) continue;
-    frames.push_back(
-        {{at->getFilename().str(), at->getLine(), at->getColumn()}, "called from here"});
+    frames.push_back({at->getFilename().str(), at->getLine(), at->getColumn()});
   }
-  Diagnostic diagnostic{.cause = {.message = std::move(message)}};
-  if (!frames.empty()) {
-    diagnostic.cause.place = frames.front().place;
-    diagnostic.notes.assign(frames.begin() + 1, frames.end());
-  }
-  throw Refusal{std::move(diagnostic)};
+  throw Refusal{diagnose(std::move(message), frames)};
 }
 
 std::string name_of(const llvm::GlobalValue& value) { return llvm::demangle(value.getName()); }

@@ -54,8 +54,8 @@ void inline_everything(llvm::Module& module) {
       "function(lower-expect,sroa,early-cse,simplifycfg))),globaldce");
 }
 
-void simplify_functions(llvm::Module& module, llvm::TargetMachine& machine) {
-  run(module, &machine, [](PassBuilder& builder) {
+void simplify_functions(llvm::Module& module, llvm::TargetMachine* machine) {
+  run(module, machine, [](PassBuilder& builder) {
     llvm::ModulePassManager passes;
     passes.addPass(llvm::createModuleToFunctionPassAdaptor(
         builder.buildFunctionSimplificationPipeline(OptimizationLevel::O2, no_lto)));
@@ -63,8 +63,8 @@ void simplify_functions(llvm::Module& module, llvm::TargetMachine& machine) {
   });
 }
 
-void simplify_module(llvm::Module& module, llvm::TargetMachine& machine) {
-  run(module, &machine, [](PassBuilder& builder) {
+void simplify_module(llvm::Module& module, llvm::TargetMachine* machine) {
+  run(module, machine, [](PassBuilder& builder) {
     llvm::ModulePassManager passes;
     builder.invokePipelineStartEPCallbacks(passes, OptimizationLevel::O3);
     passes.addPass(builder.buildModuleSimplificationPipeline(OptimizationLevel::O3, no_lto));
@@ -72,8 +72,8 @@ void simplify_module(llvm::Module& module, llvm::TargetMachine& machine) {
   });
 }
 
-void optimize_module(llvm::Module& module, llvm::TargetMachine& machine) {
-  run(module, &machine, [](PassBuilder& builder) {
+void optimize_module(llvm::Module& module, llvm::TargetMachine* machine) {
+  run(module, machine, [](PassBuilder& builder) {
     return builder.buildModuleOptimizationPipeline(OptimizationLevel::O3, no_lto);
   });
 }

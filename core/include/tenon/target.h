@@ -71,7 +71,8 @@ typedef struct tn_target {
   /// 1 if the back end makes every `atomicrmw` relaxed and of device scope, whatever it says. The
   /// compiler then orders one with fences, and gives it system scope through compare-and-exchange.
   uint32_t bare_atomic_updates;
-  /// `PASS:ARGUMENT`, where an analysis remark of the back end counts a thread's registers; or NULL.
+  /// `PASS:ARGUMENT`, where an analysis remark of the back end counts a thread's registers; or
+  /// NULL.
   const char* register_remark;
 
   // The entry that wraps each kernel.
@@ -91,6 +92,14 @@ typedef struct tn_target {
   tn_source_files headers;
   /// The one of `headers` that <tenon/device.hpp> includes last, or NULL.
   const char* main_header;
+
+  // Where LLVM's back end is not enough.
+  /// The path of a codegen module (codegen.h), from the folder of the plugin's file; or NULL. Its
+  /// contents count as part of the target, in the cache and in certificates.
+  const char* codegen_module;
+  /// A compiler of the vendor's own, as a program and its arguments, which gets the source.
+  const char* const* compiler_command;
+  uint32_t keeps_line_tables;  ///< 1 compiles every source as if it asked for line tables.
 } tn_target;
 
 #endif
