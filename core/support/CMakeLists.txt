@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED CONFIG)
+find_path(BOOST_INCLUDE_DIR boost/dll/shared_library.hpp REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
@@ -9,9 +9,9 @@ add_library(tenon_support STATIC
   settings.cpp text.cpp)
 target_include_directories(tenon_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(tenon_support SYSTEM
-  PUBLIC "${FMT_INCLUDE_DIR}" PRIVATE "${XXHASH_INCLUDE_DIR}")
+  PUBLIC "${FMT_INCLUDE_DIR}" PRIVATE "${BOOST_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(tenon_support
-  PUBLIC Tenon::headers Threads::Threads PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+  PUBLIC Tenon::headers Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 
 if(TENON_TESTS)
   tenon_add_test(support SOURCES tests/support_test.cpp)
