@@ -57,6 +57,8 @@ std::array<std::uint64_t, 3> cache_bytes() {
 
 unsigned usable_processors() { return std::max<std::uint64_t>(control_number("hw.activecpu"), 1); }
 
+int current_processor() { return -1; }
+
 std::uint64_t total_memory() { return physical_memory(); }
 
 std::uint64_t available_memory() {
@@ -104,6 +106,8 @@ unsigned usable_processors() {
                            : sysconf(_SC_NPROCESSORS_ONLN);
   return std::clamp<std::uint64_t>(allowed, 1, files().processor_quota());
 }
+
+int current_processor() { return sched_getcpu(); }
 
 std::uint64_t total_memory() { return std::min(physical_memory(), files().memory_limit()); }
 

@@ -26,6 +26,8 @@ std::string processor_name();
 std::array<std::uint64_t, 3> cache_bytes();
 /// How many threads this process can run at once, within its affinity mask and its quota.
 unsigned usable_processors();
+/// The one that this thread is on at the moment, or -1 if the system does not say.
+int current_processor();
 
 /// The machine's memory, or this process's limit where that is lower.
 std::uint64_t total_memory();

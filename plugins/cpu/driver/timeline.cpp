@@ -4,15 +4,14 @@
 #include <chrono>
 
 #include "driver/processor.hpp"
-#include "driver/system.hpp"
 
 namespace tenon::cpu {
 
 bool Timeline::spin_for(std::uint64_t goal) const {
   using Clock = std::chrono::steady_clock;
-  // On one processor, spinning only delays the thread that is being waited for.
-  static const bool worthwhile = system::usable_processors() > 1;
-  if (!worthwhile) return false;
+  // If the thread that is being waited for needs this processor, spinning only delays it.
+  const int other = last_processor_.load(std::memory_order_relaxed);
+  if (other >= 0 && other == system::current_processor()) return false;
   const auto deadline = Clock::now() + std::chrono::microseconds{100};
   do {
     for (int turn = 0; turn < 32; ++turn) {

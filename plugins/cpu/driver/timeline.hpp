@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <mutex>
 
+#include "driver/system.hpp"
+
 namespace tenon::cpu {
 
 /// A counter that only grows. Whoever sees it reach a value sees all that was written before.
@@ -18,6 +20,7 @@ class Timeline {
   std::uint64_t now() const { return value_.load(); }
 
   void advance(std::uint64_t step = 1) {
+    last_processor_.store(system::current_processor(), std::memory_order_relaxed);
     if (value_.fetch_add(step) + step >= nearest_goal_.load()) wake();
   }
 
@@ -34,6 +37,7 @@ class Timeline {
 
   alignas(128) std::atomic<std::uint64_t> value_ = 0;
   std::atomic<std::uint64_t> nearest_goal_ = no_goal;  ///< Among the sleepers.
+  std::atomic<int> last_processor_ = -1;               ///< Where it was last advanced.
   std::mutex mutex_;
   std::condition_variable woken_;
 };
