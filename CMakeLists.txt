@@ -7,6 +7,7 @@ option(TENON_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/embed.cmake)
+include(cmake/exports.cmake)
 include(cmake/kernels.cmake)
 include(cmake/plugin.cmake)
 include(cmake/testing.cmake)
@@ -18,6 +19,8 @@ add_subdirectory(kernels)
 add_subdirectory(cli)
 add_subdirectory(bench)
 add_subdirectory(examples)
+
+include(cmake/install.cmake)
 
 if(TENON_TESTS)
   include(cmake/c99_check.cmake)

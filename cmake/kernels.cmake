@@ -1,6 +1,7 @@
 # What the step that compiles for `targets` waits for.
 function(_tenon_compile_dependencies result targets)
-  set(dependencies tenon-embed tenon_toolchain "${TENON_RESOURCE_DIR}/compiler-id")
+  set(dependencies tenon-embed "$<TARGET_NAME_IF_EXISTS:tenon_toolchain>"
+                   "${TENON_RESOURCE_DIR}/compiler-id")
   foreach(target IN LISTS targets)
     string(REGEX REPLACE ":.*" "" plugin "${target}")
     list(APPEND dependencies "$<TARGET_NAME_IF_EXISTS:tenon_${plugin}>")

@@ -36,16 +36,6 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 find_package(Threads REQUIRED)
 
-# Keeps every symbol but tn_* out of a shared library's exports, the standard library's included.
-function(tenon_export_only_api target)
-  if(APPLE)
-    target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_tn_*")
-  else()
-    target_link_options(${target} PRIVATE
-      "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map" "LINKER:-z,defs")
-  endif()
-endfunction()
-
 # Compiles a target's C++ sources as one translation unit. Most of a small file's compile time, and
 # of clang-tidy's, goes to the standard headers, which are then parsed once.
 function(tenon_build_as_one target)
