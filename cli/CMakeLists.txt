@@ -10,11 +10,13 @@ add_executable(tenon_cli
   help.cpp
   json.cpp
   main.cpp
+  new_plugin_command.cpp
   npy.cpp
   npy_header.cpp
   op_command.cpp
   operation_listing.cpp
   pack_command.cpp
+  probe.cpp
   run_command.cpp
   source_options.cpp
   user_files.cpp
@@ -25,6 +27,8 @@ target_link_libraries(tenon_cli PRIVATE
   Tenon::kernels Tenon::conformance tenon_conformance_reports tenon_support
   nlohmann_json::nlohmann_json)
 tenon_build_as_one(tenon_cli)
+tenon_embed_sources(tenon_cli tenon_plugin_template BASE plugin_template FILES
+  CMakeLists.txt README.md devices.c driver.h kernels.c memory.c plugin.c streams.c target.c)
 
 # Only the code that walks arrays gains from optimisation, which would triple the build's time.
 target_compile_options(tenon_cli PRIVATE -O0)

@@ -59,5 +59,6 @@ Command run_command();
 Command compile_command();
 Command pack_command();
 Command cache_command();
+Command new_plugin_command();
 
 }  // namespace tenon::cli

@@ -3,9 +3,11 @@
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/numbers.hpp"
+#include "cli/probe.hpp"
 #include "cli/user_files.hpp"
 #include "conformance/reports/documents.hpp"
 #include "conformance/reports/text.hpp"
+#include "conformance/runner/bring_up.hpp"
 #include "conformance/runner/certificate.hpp"
 #include "conformance/runner/runner.hpp"
 #include "core/support/files.hpp"
@@ -80,7 +82,9 @@ void print_summary(const Report& report) {
                             subject.model.empty() ? "" : format(" ({})", subject.model),
                             name_of(report.selection.tier), name_of(report.verdict()),
                             describe_counts(report)));
-  if (report.verdict() != Status::pass && report.count(Status::fail) == 0) {
+  if (const std::string advice = advise_on_bring_up(report); !advice.empty()) {
+    write_line(stdout, advice);
+  } else if (report.verdict() != Status::pass && report.count(Status::fail) == 0) {
     write_line(stdout, "  " + report.reason());
   }
   if (report.count(Status::fail) > 0 && !report.problem.empty()) {
@@ -99,6 +103,7 @@ Exit conform(const Arguments& arguments) {
   if (arguments.has("--html")) outputs.push_back(arguments.value("--html"));
   check_outputs(outputs);
 
+  quarantine_faulty_plugins(selection.device);
   Report report = run_suite(selection, options);
   if (report.cause == TN_ERROR_NOT_FOUND || report.cause == TN_ERROR_INVALID_ARGUMENT) {
     throw Error{report.cause, printable(report.problem)};

@@ -1,8 +1,6 @@
-#include <tenon/conformance.h>
-#include <tenon/tenon.hpp>
-
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/probe.hpp"
 #include "cli/table.hpp"
 #include "core/support/names.hpp"
 #include "core/support/text.hpp"
@@ -10,20 +8,9 @@
 namespace tenon::cli {
 namespace {
 
-const char* status_of(const tn_plugin_info& plugin) {
+const char* status_of(const ProbedPlugin& plugin) {
   if (plugin.state == TN_PLUGIN_OK) return "ok";
   return plugin.state == TN_PLUGIN_NO_DEVICE ? "no-device" : "rejected";
-}
-
-bool is_available(const Device& device) { return device.info().unavailable[0] == '\0'; }
-
-/// One device's trouble must not hide the others.
-tn_certificate_state certificate_of(const Device& device) {
-  tn_certificate_state state = TN_CERTIFICATE_NONE;
-  if (is_available(device) && tn_conformance_state(device.get(), &state) != TN_OK) {
-    warn(format("{}: {}", device.id(), tn_last_error().message));
-  }
-  return state;
 }
 
 const char* to_text(tn_certificate_state state) {
@@ -32,18 +19,18 @@ const char* to_text(tn_certificate_state state) {
   return state == TN_CERTIFICATE_FAILED ? "failed" : "not yet";
 }
 
-Json describe(const Device& device) {
-  const tn_device_info& info = device.info();
+Json describe(const ProbedPlugin& plugin, const ProbedDevice& device) {
+  const tn_device_info& info = device.info;
   const std::vector<std::string> capabilities = capability_names(info.capabilities);
-  const tn_certificate_state state = certificate_of(device);
+  const tn_certificate_state state = device.certificate;
   return Json::Object{
-      {"id", device.id()},
-      {"plugin", device.plugin().name},
+      {"id", device.id},
+      {"plugin", plugin.name},
       {"name", info.name},
       {"warp_size", info.warp_size},
       {"capabilities", Json::Array(capabilities.begin(), capabilities.end())},
       {"certified", state == TN_CERTIFICATE_PASSED || state == TN_CERTIFICATE_LIMITED},
-      {"target", format("{}:{}", device.plugin().name, info.arch)},
+      {"target", format("{}:{}", plugin.name, info.arch)},
       {"uuid", to_hex(info.uuid)},
       {"driver", info.driver_version},
       {"compute_units", info.compute_units},
@@ -54,35 +41,33 @@ Json describe(const Device& device) {
 
 void print_devices_as_json() {
   Json::Array devices;
-  for (const Device& device : list_devices()) devices.push_back(describe(device));
   Json::Array plugins;
-  for (const tn_plugin_info* plugin : list_plugins()) {
-    plugins.emplace_back(Json::Object{{"name", plugin->name},
-                                      {"path", plugin->path},
-                                      {"status", status_of(*plugin)},
-                                      {"reason", plugin->reason}});
+  for (const ProbedPlugin& plugin : probe_plugins()) {
+    for (const ProbedDevice& device : plugin.devices) devices.push_back(describe(plugin, device));
+    plugins.emplace_back(Json::Object{{"name", plugin.name},
+                                      {"path", plugin.path},
+                                      {"status", status_of(plugin)},
+                                      {"reason", plugin.reason}});
   }
   print_json(Json::Object{{"devices", devices}, {"plugins", plugins}});
 }
 
 void print_devices_as_tables() {
   Table devices{{"DEVICE", "NAME", "UNITS", "MEMORY", "WARP", "CERTIFIED", "CAPABILITIES"}};
-  for (const Device& device : list_devices()) {
-    const tn_device_info& info = device.info();
-    devices.push_back({device.id(), info.name, std::to_string(info.compute_units),
-                       describe_bytes(info.memory_bytes), std::to_string(info.warp_size),
-                       to_text(certificate_of(device)),
-                       is_available(device) ? join(capability_names(info.capabilities), " ")
-                                            : format("unavailable: {}", info.unavailable)});
+  Table plugins{{"PLUGIN", "STATUS", "DETAIL"}};
+  for (const ProbedPlugin& plugin : probe_plugins()) {
+    for (const auto& [id, info, certificate] : plugin.devices) {
+      devices.push_back(
+          {id, info.name, std::to_string(info.compute_units), describe_bytes(info.memory_bytes),
+           std::to_string(info.warp_size), to_text(certificate),
+           info.unavailable[0] == '\0' ? join(capability_names(info.capabilities), " ")
+                                       : format("unavailable: {}", info.unavailable)});
+    }
+    plugins.push_back({plugin.name, status_of(plugin),
+                       plugin.state == TN_PLUGIN_OK ? plugin.path : plugin.reason});
   }
   print_table(devices);
   std::puts("");
-
-  Table plugins{{"PLUGIN", "STATUS", "DETAIL"}};
-  for (const tn_plugin_info* plugin : list_plugins()) {
-    plugins.push_back({plugin->name, status_of(*plugin),
-                       plugin->state == TN_PLUGIN_OK ? plugin->path : plugin->reason});
-  }
   print_table(plugins);
 }
 
@@ -100,7 +85,8 @@ Command devices_command() {
       .options = {json_option()},
       .details =
           "A device is certified once it has passed the conformance gate, which the first library "
-          "operation on it runs. A plugin that has no device, or was rejected, says why.",
+          "operation on it runs. A plugin that has no device, or was rejected, says why. Each "
+          "plugin starts in a process of its own, so one that crashes or hangs hides no other.",
       .examples = {"tenon devices", "TENON_PLUGIN_PATH=my-plugin/build tenon devices --json"},
       .run = show_devices,
   };

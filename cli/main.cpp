@@ -10,6 +10,7 @@
 
 #include "cli/command.hpp"
 #include "cli/help.hpp"
+#include "cli/probe.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 std::vector<Command> all_commands() {
   return {
       devices_command(), conform_command(), op_command(),    run_command(),
-      compile_command(), pack_command(),    cache_command(),
+      compile_command(), pack_command(),    cache_command(), new_plugin_command(),
   };
 }
 
@@ -88,6 +89,7 @@ Exit dispatch(const std::vector<std::string>& words) {
     return Exit::bad_input;
   }
   const std::string& first = words.front();
+  if (first == probe_flag && words.size() == 2) answer_probe(words[1]);
   if (first == "--version") {
     std::printf("tenon %s\n", tn_version());
     return Exit::done;

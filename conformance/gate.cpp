@@ -7,6 +7,7 @@
 
 #include <tenon/conformance.h>
 
+#include "conformance/runner/bring_up.hpp"
 #include "conformance/runner/certificate.hpp"
 #include "conformance/runner/runner.hpp"
 #include "conformance/runner/subject.hpp"
@@ -150,6 +151,7 @@ class DeviceGate {
 
 tn_capabilities check(tn_device handle, Mode mode, const tn_progress* progress = nullptr) {
   const Device device{handle};
+  refuse_if_in_bring_up(device);
   return DeviceGate::of(device).check(device, mode, progress);
 }
 

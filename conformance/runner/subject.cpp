@@ -1,5 +1,6 @@
 #include "conformance/runner/subject.hpp"
 
+#include "core/protocol/bring_up.hpp"
 #include "core/protocol/compilation.hpp"
 #include "core/support/digest.hpp"
 #include "core/support/text.hpp"
@@ -35,7 +36,9 @@ Subject identify(const Device& device) {
                   .compiler = tn_compiler_id(),
                   .suite = format("{}+{}", tn_version(), &tenon_suite_id[0]),
                   .capabilities = info.capabilities};
-  const std::string target = protocol::encode_target(device.target(), device.plugin().path);
+  const std::string target = protocol::is_in_bring_up(info)
+                                 ? info.unavailable
+                                 : protocol::encode_target(device.target(), device.plugin().path);
   subject.fingerprint =
       digest_parts({subject.plugin_digest, target, subject.model, describe_claims(info),
                     subject.driver, subject.compiler, subject.suite});

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <thread>
 
+#include "conformance/runner/bring_up.hpp"
 #include "conformance/runner/messages.hpp"
 #include "conformance/runner/subject.hpp"
 #include "conformance/worker/kernel_loader.hpp"
@@ -122,6 +123,7 @@ class Worker {
     std::optional<Trial> trial;
     Clock::time_point start = Clock::now();
     const tn_status status = to_status(tn_fail, [&] {
+      require_target_for(entry.info.rule, device_);
       LoadedKernels kernels = load_kernels(index);
       start = Clock::now();
       entry.run(trial.emplace(device_, std::move(kernels), seed_for(entry.info)));

@@ -42,7 +42,7 @@ const void* Device::find_extension(tn_capabilities capability, const char* name)
 tn_plugin_device Device::open() {
   check_not_lost();
   if (is_open_) return handle_;
-  target();
+  if (target_ == nullptr) target();  // It throws the reason.
   const std::scoped_lock lock{open_mutex_};
   if (!is_open_) {
     tn_plugin_device handle = nullptr;

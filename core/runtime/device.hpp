@@ -26,7 +26,7 @@ class Device final : public Object {
  public:
   static constexpr Kind object_kind = Kind::device;
 
-  /// `target` is null for a device that is unavailable.
+  /// `target` is null for a device that is unavailable, unless it is in bring-up.
   Device(Plugin& plugin, std::uint32_t index, const tn_device_info& info, const Target* target);
 
   /// The only safe way to a reference for a caller that holds none.
@@ -37,7 +37,9 @@ class Device final : public Object {
   std::uint32_t index() const { return index_; }
   const std::string& id() const { return id_; }
   const tn_device_info& info() const { return info_; }
-  bool is_available() const { return target_ != nullptr; }
+  bool is_available() const { return target_ != nullptr && info_.unavailable[0] == '\0'; }
+  /// A device in bring-up has one too, which may be blank. It can be opened, but runs no kernel.
+  const Target* described_target() const { return target_; }
   /// Throws if the device is unavailable.
   const Target& target() const;
 

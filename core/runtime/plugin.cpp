@@ -1,5 +1,6 @@
 #include "core/runtime/plugin.hpp"
 
+#include "core/protocol/bring_up.hpp"
 #include "core/protocol/compilation.hpp"
 #include "core/runtime/device.hpp"
 #include "core/runtime/failure.hpp"
@@ -19,54 +20,8 @@ void check(tn_status status) {
   if (status != TN_OK) throw take_plugin_failure(status);
 }
 
-template <typename Table>
-Table read_table(const Table* table, std::string_view name) {
-  if (table == nullptr) fail(TN_ERROR_INTERNAL, "its {} table is null", name);
-  return read_sized(*table);
-}
-
-void check_required_slots(const Tables& tables) {
-  std::vector<std::string> missing;
-#define TN_REQUIRE(slot) \
-  if (tables.slot == nullptr) missing.emplace_back(#slot)
-  TN_REQUIRE(devices.count);
-  TN_REQUIRE(devices.describe);
-  TN_REQUIRE(devices.open);
-  TN_REQUIRE(devices.close);
-  TN_REQUIRE(memory.allocate);
-  TN_REQUIRE(memory.free);
-  TN_REQUIRE(memory.copy);
-  TN_REQUIRE(launch.load_kernel);
-  TN_REQUIRE(launch.unload_kernel);
-  TN_REQUIRE(launch.launch);
-  TN_REQUIRE(launch.create_stream);
-  TN_REQUIRE(launch.destroy_stream);
-  TN_REQUIRE(launch.synchronize_stream);
-  TN_REQUIRE(launch.create_event);
-  TN_REQUIRE(launch.destroy_event);
-  TN_REQUIRE(launch.record_event);
-  TN_REQUIRE(launch.wait_event);
-  TN_REQUIRE(launch.query_event);
-  TN_REQUIRE(launch.synchronize_event);
-  TN_REQUIRE(intrinsics.describe_target);
-  if (tables.printf.create_ring != nullptr) TN_REQUIRE(printf.destroy_ring);
-#undef TN_REQUIRE
-  if (!missing.empty()) {
-    fail(TN_ERROR_INTERNAL, "it lacks required functions: {}", join(missing, ", "));
-  }
-}
-
-Tables read_tables(const tn_plugin& entry) {
-  const tn_plugin plugin = read_sized(entry);
-  if (plugin.abi_major != TN_ABI_MAJOR) {
-    fail(TN_ERROR_UNSUPPORTED, "it was built for version {} of the ABI, and this Tenon has {}",
-         plugin.abi_major, TN_ABI_MAJOR);
-  }
-  const Tables tables{read_table(plugin.devices, "devices"), read_table(plugin.memory, "memory"),
-                      read_table(plugin.launch, "launch"), read_table(plugin.printf, "printf"),
-                      read_table(plugin.intrinsics, "intrinsics")};
-  check_required_slots(tables);
-  return tables;
+void make_unavailable(tn_device_info& device, std::string_view reason) {
+  device.unavailable[reason.copy(device.unavailable, sizeof device.unavailable - 1)] = '\0';
 }
 
 template <std::size_t... Sizes>
@@ -76,11 +31,14 @@ void terminate_strings(char (&... strings)[Sizes]) {
 
 }  // namespace
 
-Plugin::Plugin(std::string name, std::string path)
-    : name_{std::move(name)}, path_{std::move(path)} {}
+Plugin::Plugin(PluginFile file)
+    : name_{std::move(file.name)},
+      path_{std::move(file.path)},
+      reason_{std::move(file.quarantine)} {}
 
 bool Plugin::load() {
   std::call_once(load_once_, [&] {
+    if (!reason_.empty()) return;
     try {
       open_file();
       loaded_ = true;
@@ -102,6 +60,9 @@ void Plugin::open_file() {
 
 const Target& Plugin::target(const std::string& arch) {
   if (!load()) fail(TN_ERROR_NOT_FOUND, "the plugin {} was rejected: {}", path_, reason_);
+  if (tables_.intrinsics.describe_target == nullptr) {
+    fail(TN_ERROR_NOT_FOUND, "{} has no target yet: it lacks intrinsics.describe_target", name_);
+  }
   const std::scoped_lock lock{targets_mutex_};
   if (const auto known = targets_.find(arch); known != targets_.end()) return known->second;
 
@@ -144,6 +105,21 @@ void Plugin::start() {
            .device_ids = device_ids_.data()};
 }
 
+/// A device in bring-up is marked unavailable, and gets a blank target if it has none.
+const Target& Plugin::target_for(tn_device_info& device) {
+  static const auto& blank = *new Target{.description = {.size = sizeof(tn_target), .arch = ""}};
+  const bool has_arch = device.arch[0] != '\0';
+  const bool has_target = has_arch && tables_.intrinsics.describe_target != nullptr;
+  const Target& found = has_target ? target(device.arch) : blank;
+  std::string missing = missing_for_kernels(tables_);
+  if (!has_arch)
+    missing = format("an arch from devices.describe{}{}", missing.empty() ? "" : ", ", missing);
+  if (!missing.empty()) {
+    make_unavailable(device, format("{}the plugin lacks {}", protocol::bring_up_prefix, missing));
+  }
+  return found;
+}
+
 void Plugin::enumerate() {
   watch_for_forks();
   std::uint32_t count = 0;
@@ -160,10 +136,9 @@ void Plugin::enumerate() {
       terminate_strings(info.name, info.alias, info.driver_version, info.arch, info.unavailable,
                         info.pci_address);
       check(status);
-      if (info.unavailable[0] == '\0') device_target = &target(info.arch);
+      if (info.unavailable[0] == '\0') device_target = &target_for(info);
     } catch (const Error& error) {
-      const std::string_view reason = error.what();
-      info.unavailable[reason.copy(info.unavailable, sizeof info.unavailable - 1)] = '\0';
+      make_unavailable(info, error.what());
     }
     info.size = sizeof info;
     devices_.push_back(new Device{*this, index, info, device_target});

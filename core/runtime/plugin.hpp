@@ -12,19 +12,12 @@
 #include <tenon/tenon.h>
 
 #include "core/platform/library.hpp"
+#include "core/runtime/tables.hpp"
+#include "core/support/plugin_files.hpp"
 
 namespace tenon::runtime {
 
 class Device;
-
-/// A plugin's five tables at our own size, so that a slot which it does not know is null.
-struct Tables {
-  tn_devices_table devices;
-  tn_memory_table memory;
-  tn_launch_table launch;
-  tn_printf_table printf;
-  tn_intrinsics_table intrinsics;
-};
 
 /// A target that has been checked.
 struct Target {
@@ -38,7 +31,7 @@ struct Target {
 /// Plugins, with their targets and devices, are never destroyed.
 class Plugin {
  public:
-  Plugin(std::string name, std::string path);
+  explicit Plugin(PluginFile file);
 
   const std::string& name() const { return name_; }
 
@@ -57,6 +50,7 @@ class Plugin {
   void open_file();
   void start();
   void enumerate();
+  const Target& target_for(tn_device_info& device);
 
   std::string name_;
   std::string path_;

@@ -3,39 +3,15 @@
 #include <deque>
 #include <set>
 
-#include "core/platform/system.hpp"
-#include "core/support/files.hpp"
-#include "core/support/installation.hpp"
+#include "core/support/plugin_files.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::runtime {
 namespace {
 
-/// NAME for `libtenon_NAME.so`, and empty for any other file.
-std::string plugin_name(std::string_view file) {
-  constexpr std::string_view prefix = "libtenon_";
-  if (!file.starts_with(prefix) || !(file.ends_with(".so") || file.ends_with(".dylib"))) return "";
-  return to_lower(file.substr(prefix.size(), file.rfind('.') - prefix.size()));
-}
-
 std::deque<Plugin> search() {
-  const std::string search_path = platform::environment("TENON_PLUGIN_PATH");
-  std::vector<std::string> folders;
-  for (const std::string_view folder : split(search_path, ':')) {
-    // An empty entry does not stand for the working directory.
-    if (!folder.empty()) folders.push_back(absolute_path(std::string{folder}));
-  }
-  folders.push_back(installation::plugin_folder());
-
   std::deque<Plugin> plugins;
-  std::set<std::string> searched;
-  for (const std::string& folder : folders) {
-    if (!searched.insert(folder).second) continue;
-    for (const std::string& file : list_folder(folder)) {
-      std::string name = plugin_name(file);
-      if (!name.empty()) plugins.emplace_back(std::move(name), format("{}/{}", folder, file));
-    }
-  }
+  for (PluginFile& file : find_plugin_files()) plugins.emplace_back(std::move(file));
   return plugins;
 }
 

@@ -6,7 +6,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(tenon_support STATIC
   ../platform/file_lock.cpp ../platform/library.cpp ../platform/process.cpp ../platform/system.cpp
   cache.cpp digest.cpp envelope.cpp files.cpp installation.cpp names.cpp narrow_float.cpp
-  settings.cpp text.cpp)
+  plugin_files.cpp settings.cpp text.cpp)
 target_include_directories(tenon_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(tenon_support SYSTEM
   PUBLIC "${FMT_INCLUDE_DIR}" PRIVATE "${BOOST_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")

@@ -57,7 +57,8 @@ const tn_plugin_info* tn_device_plugin(tn_device device) {
 
 const tn_target* tn_device_target(tn_device device) {
   const Device* found = find_object<Device>(device);
-  return found != nullptr && found->is_available() ? &found->target().description : nullptr;
+  const Target* target = found != nullptr ? found->described_target() : nullptr;
+  return target != nullptr ? &target->description : nullptr;
 }
 
 tn_status tn_device_synchronize(tn_device device) {
