@@ -61,3 +61,13 @@ TN_KERNEL void mean_product(bf16* out, const bf16* matrix, const bf16* weights, 
                         Tensor{weights, row_major(rows, 1_c)}),
             0.0F, Plus{}, [=](auto total) { return total / static_cast<f32>(rows); });
 }
+
+TN_KERNEL void positive(bool* out, const f32* in, i64 size) {
+  const Layout layout{size, 1_c};
+  elementwise(Tensor{out, layout}, [](auto x) { return x > 0.0F; }, Tensor{in, layout});
+}
+
+TN_KERNEL void any(bool* out, const bool* in, i64 size) {
+  reduce<0>(Tensor{out, row_major<1>()}, Tensor{in, row_major(size)}, false,
+            [](auto p, auto q) { return p | q; });
+}

@@ -14,7 +14,7 @@ const TestKernels& kernels() {
       "algorithms.kernel.cpp",
       {"combine<i32, i32>", "combine<f32, u8>", "number", "set_all", "increment",
        "sum<0, f32, f32>", "sum<1, i32, i16>", "sum<2, f32, f32>", "sum<2, i64, i8>", "sum_bytes",
-       "argmax", "mean_product"}};
+       "argmax", "positive", "any", "mean_product"}};
   return loaded;
 }
 
@@ -96,7 +96,8 @@ void check_elementwise(const std::string& kernel) {
     kernels().launch(kernel, draw_launch(dice), result, out.geometry, stream().upload(lhs.elements),
                      lhs.geometry, stream().upload(rhs.elements), rhs.geometry);
     for_each_point(extents, [&](const Triple& at) {
-      out[at] = static_cast<Out>(lhs[at] + lhs[at] / rhs[at]);
+      const i32 value = lhs[at] + lhs[at] / rhs[at];
+      out[at] = static_cast<Out>(value);
     });
     REQUIRE(stream().download(result) == out.elements);
   }
@@ -194,6 +195,20 @@ TEST_CASE("reduce takes a transformed input with coordinates, and finishes its t
   for (const i32 place : stream().download(out)) {
     CHECK(place == std::max_element(row, row + columns) - row);
     row += columns;
+  }
+}
+
+TEST_CASE("masks are stored and reduced as bool") {
+  for (const i64 place : {-1, 0, 200, 300}) {
+    std::vector<f32> in(301, -1);
+    std::vector<u8> expected(in.size());
+    if (place >= 0) in[place] = expected[place] = 1;
+    const auto flags = stream().allocate<bool>(in.size());
+    const auto found = stream().allocate<bool>(1);
+    kernels().launch("positive", {.block = 32}, flags, stream().upload(in), i64{301});
+    kernels().launch("any", {.block = 32}, found, flags, i64{301});
+    CHECK(stream().download(flags.as<u8>()) == expected);
+    CHECK(stream().download(found.as<u8>())[0] == (place >= 0 ? 1 : 0));
   }
 }
 

@@ -134,12 +134,16 @@ struct Format {
   consteval Format(const char* text)
       __attribute__((diagnose_if(!__builtin_constant_p(*text),
           "give printf a string literal as its format, or use print", "error")))
-      TN_REFUSE(too_few, "give printf an argument for each conversion, and write %% for a percent sign")
+      TN_REFUSE(too_few,
+          "give printf an argument for each conversion, and write %% for a percent sign")
       TN_REFUSE(too_many, "give printf's format a conversion for each argument")
-      TN_REFUSE(unknown_conversion, "end each printf conversion in one of d i o u x X c f F e E g G a A s p")
+      TN_REFUSE(unknown_conversion,
+          "end each printf conversion in one of d i o u x X c f F e E g G a A s p")
       TN_REFUSE(writes, "remove %n: printf on a device cannot count what it prints")
-      TN_REFUSE(not_integer, "give printf an integer for each of %d %i %o %u %x %X %c, or use print")
-      TN_REFUSE(not_floating, "give printf a floating-point number for each of %f %e %g %a, or use print")
+      TN_REFUSE(not_integer,
+          "give printf an integer for each of %d %i %o %u %x %X %c, or use print")
+      TN_REFUSE(not_floating,
+          "give printf a floating-point number for each of %f %e %g %a, or use print")
       TN_REFUSE(not_string, "give printf a string for each %s, or use print")
       TN_REFUSE(not_pointer, "give printf a pointer for each %p")
       TN_REFUSE(star_not_integer, "give printf an integer for each * width or precision")
