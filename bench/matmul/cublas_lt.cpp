@@ -125,7 +125,10 @@ std::vector<PeerSetting> settings(const Stream& stream, const Product& product) 
 
 }  // namespace
 
-const MatmulPeer cublas_lt{.serves = [](const Device& device) { return device.id() == "nvidia:0"; },
-                           .settings = settings};
+const MatmulPeer cublas_lt{
+    .serves = [](const Device& device) { return device.id() == "nvidia:0"; },
+    .settings = settings,
+    // Under load the clock swings by a tenth, so the sides take many short turns.
+    .method = {.samples = 61, .sample_seconds = 0.002}};
 
 }  // namespace tenon::bench

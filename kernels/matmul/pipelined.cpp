@@ -21,9 +21,12 @@ Hardware hardware_of(const CertifiedDevice& device) {
 class Runner {
  public:
   Runner(const Problem& problem, const CertifiedDevice& device)
-      : lines_{lines_of(problem)},
-        multiply_{device, choose_variant(hardware_of(device), problem), problem},
-        device_{&device} {
+      : lines_{lines_of(problem)}, device_{&device} {
+    for (const auto& [first_row, rows, variant] : plan_parts(hardware_of(device), problem)) {
+      parts_.push_back({{device, variant, rows},
+                        first_row * problem.a.row_stride * sizeof(u16),
+                        first_row * lines_.c.mapped.line_stride * sizeof(u16)});
+    }
     if (lines_.a.repacked || lines_.b.repacked || lines_.c.repacked) {
       repack_ = device.kernel("kernels/matmul/repack.kernel.cpp", "tenon::kernels::matmul::repack");
     }
@@ -35,12 +38,20 @@ class Runner {
     const Buffer<u16> c = scratch_for(stream, lines_.c);
     if (a) repack(stream, a.address(), lines_.a.mapped, given.a, lines_.a.given);
     if (b) repack(stream, b.address(), lines_.b.mapped, given.b, lines_.b.given);
-    multiply_(stream,
-              {a ? a.address() : given.a, b ? b.address() : given.b, c ? c.address() : given.c});
+    const Addresses mapped{a ? a.address() : given.a, b ? b.address() : given.b,
+                           c ? c.address() : given.c};
+    for (const auto& [multiply, a_offset, c_offset] : parts_) {
+      multiply(stream, {mapped.a + a_offset, mapped.b, mapped.c + c_offset});
+    }
     if (c) repack(stream, given.c, lines_.c.given, c.address(), lines_.c.mapped);
   }
 
  private:
+  struct Part {
+    PipelineLaunch multiply;
+    std::uint64_t a_offset, c_offset;  ///< In bytes.
+  };
+
   /// Null for an operand that is used where it lies.
   static Buffer<u16> scratch_for(const Stream& stream, const OperandLines& operand) {
     if (!operand.repacked) return {};
@@ -59,7 +70,7 @@ class Runner {
   }
 
   ProblemLines lines_;
-  PipelineLaunch multiply_;
+  std::vector<Part> parts_;
   const CertifiedDevice* device_;
   Kernel repack_;
 };

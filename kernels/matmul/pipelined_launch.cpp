@@ -24,8 +24,9 @@ tn_tensor_map_info describe_map(tn_dtype dtype, const Lines& lines, std::uint32_
 PipelineLaunch::PipelineLaunch(const CertifiedDevice& certified, const PipelineVariant& variant,
                                const Problem& problem)
     : device{certified.device()},
-      kernel{certified.kernel("kernels/matmul/pipelined.kernel.cpp", variant.kernel_name())},
-      work{divide_work(variant, problem)} {
+      kernel{certified.kernel("kernels/matmul/pipelined.kernel.cpp", variant.kernel_name())} {
+  const ProblemLines lines = lines_of(problem);
+  work = divide_work(variant, problem, lines);
   const std::int32_t team = variant.shape.team.size();
   shape = {.grid = team,
            .block = variant.threads(),
@@ -39,7 +40,6 @@ PipelineLaunch::PipelineLaunch(const CertifiedDevice& certified, const PipelineV
   const std::int32_t waves = persistent ? ceil_div(work.grid.count(), std::max(room, 1)) : 1;
   shape.grid = ceil_div(work.grid.count(), waves) * team;
 
-  const ProblemLines lines = lines_of(problem);
   const std::uint32_t warps = variant.matrix->threads / certified.info().warp_size;
   a = describe_map(problem.dtype, lines.a.mapped, operand_span, work.a.rows);
   b = describe_map(problem.dtype, lines.b.mapped, operand_span, work.b.rows);

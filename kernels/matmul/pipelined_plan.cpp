@@ -1,6 +1,7 @@
 #include "kernels/matmul/pipelined_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tenon::kernels::matmul {
 namespace {
@@ -12,19 +13,26 @@ constexpr std::int32_t swizzle_rows = 8;
 /// Tiles of two groups' rows that run side by side: with as many columns, they fill a large chip.
 constexpr std::int32_t band_tiles = 16;
 
+/// The planner tries up to so many of the last strips of rows as a part of their own.
+constexpr std::int64_t strip_rows = 256;
+constexpr std::int64_t most_peeled = 8;
+
 /// The cost model, in cycles of one compute unit. It only ranks variants, so it needs no more than
 /// the right proportions. They were fitted to timings on an H100 and an H200.
 namespace cost {
 constexpr double products_per_cycle = 2048;
-constexpr double bytes_per_cycle = 17;  ///< A unit's share of the memory's bandwidth.
+constexpr double bytes_per_cycle = 15;  ///< A unit's share of the memory's bandwidth.
 constexpr double receive = 2.1;         ///< One span into shared memory.
 constexpr double fetch_skewed = 4;      ///< One span of a line that is not aligned to 32 bytes.
 constexpr double fetch_outside = 4.8;   ///< One span of the zeros past an edge.
+/// What a span takes from the clock of a chip at its power limit, however well it is overlapped.
+constexpr double heat = 1;
 /// One span of B. A band's rows of A stay in the cache, so it is B that is worth sharing.
 constexpr double fetch_b = 0.15;
 constexpr double tile = 800;     ///< To drain the matrix units and start again.
 constexpr double cluster = 250;  ///< To start blocks together.
-constexpr double split = 4500;   ///< To add up the blocks' sums.
+constexpr double split = 5500;   ///< To add up the blocks' sums.
+constexpr double launch = 4000;  ///< From one kernel's last product to the next one's first.
 }  // namespace cost
 
 const tn_atom* find_atom(const Hardware& hardware, tn_atom_kind kind) {
@@ -80,9 +88,8 @@ double bytes_of(const OperandLines& operand) {
 }
 
 double estimate_cycles(const Hardware& hardware, const PipelineVariant& variant,
-                       const Problem& problem) {
-  const PipelineWork work = divide_work(variant, problem);
-  const ProblemLines lines = lines_of(problem);
+                       const Problem& problem, const ProblemLines& lines) {
+  const PipelineWork work = divide_work(variant, problem, lines);
   const PipelineShape& shape = variant.shape;
   const Team team = shape.team;
   const std::int32_t rows = variant.rows();
@@ -101,16 +108,32 @@ double estimate_cycles(const Hardware& hardware, const PipelineVariant& variant,
       cost_of_loads(lines.b, work.b, shape.b == Major::k ? shape.depth : columns, team.rows,
                     overhang(work.grid.columns * team.columns, columns, problem.n));
 
+  const double received = a.received_spans + b.received_spans;
   const double step = std::max({rows * columns * shape.depth / cost::products_per_cycle,
-                                (a.received_spans + b.received_spans) * cost::receive,
-                                a.fetch_cycles + b.fetch_cycles}) +
-                      b.fetched_spans * cost::fetch_b;
+                                received * cost::receive, a.fetch_cycles + b.fetch_cycles}) +
+                      received * cost::heat + b.fetched_spans * cost::fetch_b;
   const double loops = waves * (work.steps * step + cost::tile);
   const double memory = (bytes_of(lines.a) + bytes_of(lines.b) + bytes_of(lines.c)) /
                         (hardware.compute_units * cost::bytes_per_cycle);
   // The two never overlap perfectly, so the lesser still counts for something.
   return std::max(loops, memory) + std::min(loops, memory) / 4 +
          (team.size() > 1 ? cost::cluster : 0) + (team.splits > 1 ? waves * cost::split : 0);
+}
+
+struct Choice {
+  PipelineVariant variant;
+  double cycles;
+};
+
+Choice choose(const Hardware& hardware, const Problem& problem) {
+  const ProblemLines lines = lines_of(problem);
+  Choice best{.cycles = HUGE_VAL};
+  for (const auto& variant :
+       pipeline_variants(hardware, problem.dtype, lines.a.major, lines.b.major)) {
+    const double cycles = estimate_cycles(hardware, variant, problem, lines);
+    if (cycles < best.cycles) best = {variant, cycles};
+  }
+  return best;
 }
 
 }  // namespace
@@ -152,15 +175,35 @@ std::vector<PipelineVariant> pipeline_variants(const Hardware& hardware, tn_dtyp
   return variants;
 }
 
-PipelineVariant choose_variant(const Hardware& hardware, const Problem& problem) {
-  const ProblemLines lines = lines_of(problem);
-  return std::ranges::min(
-      pipeline_variants(hardware, problem.dtype, lines.a.major, lines.b.major), {},
-      [&](const PipelineVariant& variant) { return estimate_cycles(hardware, variant, problem); });
+std::vector<PipelinePart> plan_parts(const Hardware& hardware, const Problem& problem) {
+  const Choice whole = choose(hardware, problem);
+  std::vector<PipelinePart> parts{{0, problem, whole.variant}};
+  // A short product cannot win a launch back. The strides of a copy of A would depend on the part.
+  if (whole.cycles < 40 * cost::launch || problem.batch > 1 || lines_of(problem).a.repacked) {
+    return parts;
+  }
+
+  double least = whole.cycles;
+  const std::int64_t strips = ceil_div(problem.m, strip_rows);
+  for (std::int64_t peeled = 1; peeled < strips && peeled <= most_peeled; ++peeled) {
+    Problem head = problem;
+    Problem tail = problem;
+    head.m = (strips - peeled) * strip_rows;
+    tail.m -= head.m;
+    const Choice for_head = choose(hardware, head);
+    // Unless the head's rows go faster than the whole's, the tail is not worth a look.
+    if (for_head.cycles / head.m >= whole.cycles / problem.m) continue;
+    const Choice for_tail = choose(hardware, tail);
+    const double cycles = for_head.cycles + cost::launch + for_tail.cycles;
+    if (cycles >= least) continue;
+    least = cycles;
+    parts = {{0, head, for_head.variant}, {head.m, tail, for_tail.variant}};
+  }
+  return parts;
 }
 
-PipelineWork divide_work(const PipelineVariant& variant, const Problem& problem) {
-  const ProblemLines lines = lines_of(problem);
+PipelineWork divide_work(const PipelineVariant& variant, const Problem& problem,
+                         const ProblemLines& lines) {
   const PipelineShape& shape = variant.shape;
   const auto count = [](std::int64_t extent, std::int32_t unit) {
     return static_cast<std::int32_t>(ceil_div(extent, unit));

@@ -34,9 +34,18 @@ struct PipelineVariant {
 std::vector<PipelineVariant> pipeline_variants(const Hardware& hardware, tn_dtype dtype, Major a,
                                                Major b);
 
-/// The variant that should be fastest. There must be one.
-PipelineVariant choose_variant(const Hardware& hardware, const Problem& problem);
+/// Some of a problem's rows, as a launch of their own.
+struct PipelinePart {
+  std::int64_t first_row;
+  Problem problem;
+  PipelineVariant variant;
+};
 
-PipelineWork divide_work(const PipelineVariant& variant, const Problem& problem);
+/// What should be fastest: the whole problem, or where its last wave would be mostly idle, the rows
+/// that fill whole waves and then the rest. The hardware must have a variant for it.
+std::vector<PipelinePart> plan_parts(const Hardware& hardware, const Problem& problem);
+
+PipelineWork divide_work(const PipelineVariant& variant, const Problem& problem,
+                         const ProblemLines& lines);
 
 }  // namespace tenon::kernels::matmul

@@ -55,8 +55,8 @@ std::string tiling_of(const PipelineVariant& variant) {
                 team.splits);
 }
 
-std::string choice(i64 m, i64 n, i64 k) {
-  return tiling_of(choose_variant(h100(), dense(m, n, k)));
+std::string choice(i64 m, i64 n, i64 k, const Hardware& hardware = h100()) {
+  return tiling_of(plan_parts(hardware, dense(m, n, k)).front().variant);
 }
 
 TEST_CASE("large products take the largest tiles, and smaller ones those that fill the chip") {
@@ -69,9 +69,20 @@ TEST_CASE("large products take the largest tiles, and smaller ones those that fi
   CHECK(choice(128, 128, 16384) == "64x64 in 1x1x8");
 }
 
+TEST_CASE("rows that would leave a wave mostly idle become a launch of their own") {
+  CHECK(plan_parts(h100(), dense(4096, 4096, 4096)).size() == 1);
+  // 33 x 16 patches are eight whole waves.
+  const auto parts = plan_parts(h100(), dense(33 * 256 + 40, 4096, 4096));
+  REQUIRE(parts.size() == 2);
+  CHECK(parts[0].problem.m == 33 * 256);
+  CHECK(parts[1].first_row == 33 * 256);
+  CHECK(parts[1].problem.m == 40);
+  CHECK(parts[1].variant.rows() == 64);
+}
+
 TEST_CASE("the planner uses only the atoms that it is given") {
   const Hardware no_clusters{h100().atoms.subspan(1), 132};
-  CHECK(tiling_of(choose_variant(no_clusters, dense(4096, 4096, 4096))) == "128x256 in 1x1x1");
+  CHECK(choice(4096, 4096, 4096, no_clusters) == "128x256 in 1x1x1");
   CHECK(
       pipeline_variants({h100().atoms.subspan(2), 132}, TN_DTYPE_F16, Major::k, Major::k).empty());
   CHECK(pipeline_variants(h100(), TN_DTYPE_F32, Major::k, Major::k).empty());
@@ -143,7 +154,7 @@ TEST_CASE("each tiling assembles cleanly in every form" * doctest::skip()) {
   }
 }
 
-/// For each tiling that the planner picks for any of many random problems, the smallest of those.
+/// Of many random problems, the smallest for each tiling and the smallest that are run in parts.
 std::map<std::string, Problem> problems_by_tiling(const Hardware& hardware, Random& random) {
   const auto draw = [&](int most_bits) {
     return 8 * random.between(1, 1 << random.between(2, most_bits));
@@ -151,9 +162,11 @@ std::map<std::string, Problem> problems_by_tiling(const Hardware& hardware, Rand
   const auto size = [](const Problem& p) { return p.m * p.k + p.k * p.n + p.m * p.n; };
   std::map<std::string, Problem> found;
   for (size_t turn = 0; turn < 20'000; ++turn) {
-    const Problem problem = dense(draw(9), draw(11), 128 + draw(10), form_number(turn % 8));
-    Problem& kept =
-        found.try_emplace(tiling_of(choose_variant(hardware, problem)), problem).first->second;
+    const Problem problem = dense(draw(10), draw(11), 128 + draw(10), form_number(turn % 8));
+    const auto parts = plan_parts(hardware, problem);
+    const std::string plan =
+        parts.size() == 1 ? tiling_of(parts[0].variant) : format("two parts in form {}", turn % 4);
+    Problem& kept = found.try_emplace(plan, problem).first->second;
     if (size(problem) < size(kept)) kept = problem;
   }
   return found;
@@ -183,7 +196,7 @@ TEST_CASE("each tiling that the planner picks gives the right product") {
   }
   Random random{1};
   const auto problems = problems_by_tiling(hardware, random);
-  MESSAGE(problems.size(), " tilings");
+  MESSAGE(problems.size(), " plans");
   for (const auto& [tiling, problem] : problems) {
     const auto [dtype, batch, m, n, k, a_strides, b_strides, c_strides] = problem;
     const std::string trial = format("{} on {} x {} x {}", tiling, m, n, k);
