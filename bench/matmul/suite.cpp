@@ -72,6 +72,7 @@ std::vector<Side> fastest(const Stream& stream, const std::vector<Side>& sides, 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t index) { return timings[index].seconds; });
   std::vector<Side> best;
+  best.reserve(finalists);
   for (std::size_t place = 0; place < finalists; ++place) best.push_back(sides[order[place]]);
   return best;
 }
