@@ -13,7 +13,7 @@ typedef struct tn_tensor_map {
   uint64_t bits[16];
 } tn_tensor_map;
 
-/// Axis 0 is the contiguous one. Elements outside the tensor load as zero and are not stored.
+/// Axis 0 is contiguous. Outside elements load as zero; stores clip, to 16 bytes along axis 0.
 typedef struct tn_tensor_map_info {
   uint32_t size;
   tn_dtype dtype;
