@@ -65,18 +65,45 @@ void Queue::note_finished(std::uint64_t serial) {
 }
 
 void Queue::wait(std::uint64_t serial) {
-  if (finished_ < serial) wait_for_all();
+  if (finished_ < serial && !wait_by_event()) wait_for_all();
+}
+
+/// A plugin reports a trap to one `synchronize_stream` alone. If this wait were that one, another
+/// thread's `synchronize` could succeed before the failure had been kept for it.
+bool Queue::wait_by_event() {
+  const tn_launch_table& launch = device_.tables().launch;
+  tn_plugin_event event = nullptr;
+  if (const tn_status status = launch.create_event(device_.opened(), 0, &event)) {
+    device_.take_failure(status);
+    return false;
+  }
+  std::unique_lock lock{submit_mutex_};
+  const std::uint64_t latest = submitted_;
+  tn_status status = launch.record_event(handle_, event);
+  lock.unlock();
+  if (status == TN_OK) status = launch.synchronize_event(event);
+  if (status == TN_OK) {
+    note_finished(latest);
+  } else {
+    keep_failure(status);
+  }
+  launch.destroy_event(event);
+  return status == TN_OK;
 }
 
 void Queue::wait_for_all() {
   const std::uint64_t latest = submitted_;
   if (const tn_status status = device_.tables().launch.synchronize_stream(handle_)) {
-    const Error failure = device_.take_failure(status);
-    const std::scoped_lock lock{failure_mutex_};
-    if (!failure_) failure_ = failure;
-    has_ever_failed_ = true;
+    keep_failure(status);
   }
   note_finished(latest);
+}
+
+void Queue::keep_failure(tn_status status) {
+  const Error failure = device_.take_failure(status);
+  const std::scoped_lock lock{failure_mutex_};
+  if (!failure_) failure_ = failure;
+  has_ever_failed_ = true;
 }
 
 void Queue::synchronize() {

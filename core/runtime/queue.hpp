@@ -55,7 +55,7 @@ class Queue {
   std::uint64_t latest_unfinished();
   /// Never waits, and may say no for a little longer than is true.
   bool has_finished(std::uint64_t serial);
-  /// Keeps a failure for the next `synchronize`.
+  /// Leaves a failure for the next `synchronize`.
   void wait(std::uint64_t serial);
 
   /// Waits for all the work, delivers its prints, and throws its failure.
@@ -79,7 +79,9 @@ class Queue {
   }
   [[noreturn]] void throw_failure(const Error& failure);
   void note_finished(std::uint64_t serial);
+  bool wait_by_event();
   void wait_for_all();
+  void keep_failure(tn_status status);
   bool advance_probe();
   bool failed_at_exit() const;
 

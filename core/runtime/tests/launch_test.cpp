@@ -1,3 +1,6 @@
+#include <atomic>
+#include <thread>
+
 #include "core/runtime/tests/fixture.hpp"
 
 namespace tenon::testing {
@@ -127,6 +130,24 @@ TEST_CASE("a failed assertion reaches its stream once, even if the pool waited f
     CHECK_FAILS(stream.device().synchronize(), TN_ERROR_KERNEL_FAILED, "value == 42");
     stream.launch(insist, {}, 42);
     stream.synchronize();
+  }
+}
+
+TEST_CASE("a failure is not taken from a synchronisation by another thread's wait for memory") {
+  const Stream stream{select_device("cpu")};
+  const Kernel spin = test_kernel(stream.device(), "spin_then_store");
+  const Kernel insist = test_kernel(stream.device(), "insist");
+  const Buffer<i32> go{stream.device(), 2, TN_MEMORY_PINNED};
+  for (int round = 0; round < 200; ++round) {
+    *go.host_pointer() = 0;
+    stream.launch(spin, {}, go, go.view(1, 1), 7);
+    stream.launch(insist, {}, 41);
+    stream.allocate(1);
+    const std::jthread trimming{[&] {
+      std::atomic_ref{*go.host_pointer()} = 1;
+      stream.device().trim();
+    }};
+    CHECK_FAILS(stream.synchronize(), TN_ERROR_KERNEL_FAILED, "value == 42");
   }
 }
 
