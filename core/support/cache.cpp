@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/platform/system.hpp"
+#include "core/support/digest.hpp"
 #include "core/support/files.hpp"
 #include "core/support/installation.hpp"
 #include "core/support/settings.hpp"
@@ -24,12 +25,22 @@ struct Entry {
   fs::file_time_type used;
 };
 
+/// An entry's name starts with a digest, and a writer that was killed leaves a draft. Any other
+/// file is the user's, in a folder that happens to be named as a kind is.
+bool is_entry(std::string_view name) {
+  if (name.ends_with(".lock")) return false;  // Another process may be waiting on it.
+  const std::string_view stem = name.substr(0, name.find('.'));
+  if (stem.empty()) return name.ends_with(".partial");
+  return stem.size() == digest_length &&
+         stem.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 std::vector<Entry> list_entries(std::string_view kind) {
   const std::string root = folder();
   if (root.empty()) return {};
   std::vector<Entry> entries;
   for (const std::string& name : list_folder(format("{}/{}", root, kind))) {
-    if (name.ends_with(".lock")) continue;  // Another process may be waiting on it.
+    if (!is_entry(name)) continue;
     std::error_code gone;
     Entry entry{.path = format("{}/{}/{}", root, kind, name)};
     entry.bytes = fs::file_size(entry.path, gone);

@@ -5,6 +5,7 @@
 #include "core/platform/process.hpp"
 #include "core/protocol/compilation.hpp"
 #include "core/support/cache.hpp"
+#include "core/support/digest.hpp"
 #include "core/support/files.hpp"
 #include "core/support/narrow_float.hpp"
 #include "core/testing/testing.hpp"
@@ -31,20 +32,24 @@ TEST_CASE("the cache evicts what was used least recently, and clears only its ow
   const ScopedEnvironment one_megabyte{"TENON_CACHE_LIMIT_MB", "1"};
   constexpr FileFormat entry{cache::kernel_kind, 1};
   const std::string payload(400'000, 'x');
-  for (const std::string key : {"used", "unused"}) {
+  for (const std::string& key : {digest("used"), digest("unused")}) {
     REQUIRE(cache::store(entry, key, payload));
     const std::string path = folder / ("kernel/" + key);
     std::filesystem::last_write_time(
         path, std::filesystem::last_write_time(path) - std::chrono::hours{1});
   }
-  CHECK((cache::load(entry, "used") == payload));
-  cache::store(entry, "new", payload);
-  CHECK((list_folder(folder / "kernel") == std::vector<std::string>{"new", "used"}));
-  CHECK_FALSE(cache::load({cache::kernel_kind, 2}, "new"));
+  write_file(folder / "kernel/add.cpp", payload + payload + payload);
+  CHECK((cache::load(entry, digest("used")) == payload));
+  cache::store(entry, digest("new"), payload);
+  CHECK(cache::load(entry, digest("new")));
+  CHECK(cache::load(entry, digest("used")));
+  CHECK_FALSE(cache::load(entry, digest("unused")));
+  CHECK_FALSE(cache::load({cache::kernel_kind, 2}, digest("new")));
 
   write_file(folder / "notes.txt", "mine");
+  write_file(folder / "kernel/.1-2-3-4.partial", "a draft");
   cache::clear();
-  CHECK(list_folder(folder / "kernel").empty());
+  CHECK((list_folder(folder / "kernel") == std::vector<std::string>{"add.cpp"}));
   CHECK(path_exists(folder / "notes.txt"));
 }
 
