@@ -6,6 +6,7 @@
 #include "cli/numbers.hpp"
 #include "cli/source_options.hpp"
 #include "cli/user_files.hpp"
+#include "core/platform/system.hpp"
 #include "core/support/names.hpp"
 
 namespace tenon::cli {
@@ -143,6 +144,8 @@ Exit run_kernel(const Arguments& arguments) {
   std::vector<tn_argument> staged;
   staged.reserve(given.size());
   for (KernelArgument& argument : given) staged.push_back(stage(stream, argument));
+  // A kernel on the host's own processor faults in this process.
+  platform::exit_on_fault("the kernel " + kernel.name());
   stream.launch_with(kernel, shape, staged);
   stream.synchronize();
   write_results(stream, std::move(given));

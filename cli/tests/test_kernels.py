@@ -1,5 +1,7 @@
 """`tenon run`, `tenon compile` and `tenon pack`, on a user's kernels."""
 
+import platform
+
 import numpy as np
 from program import DEVICE, ProgramTest
 
@@ -32,6 +34,8 @@ TN_KERNEL void stop(i32* out) {
   *out = 1;
   trap();
 }
+
+TN_KERNEL void divide(i32* out, u64 index, i32 divisor) { out[index] = 7 / divisor; }
 """
 ADD = "--kernel vector_add<float> --grid 2 --block 4 "
 ADD_ARGUMENTS = "in:a.npy in:a.npy out:c.npy:f32:7 i32:5"
@@ -85,6 +89,12 @@ class Run(KernelTest):
 
     def test_a_trap_fails_and_writes_nothing(self):
         self.refused("run k.cpp --kernel stop" + ONE_THREAD + "out:n.npy:i32:1", status=1)
+
+    def test_a_fault_on_the_host_is_an_error_and_no_crash(self):
+        start = "run k.cpp --kernel divide --device cpu --grid 8 --block 1 out:n.npy:i32:1 "
+        self.refused(start + f"u64:{2**58} i32:1", "divide", "bad address", status=1)
+        if platform.machine() == "x86_64":  # Other processors give a quotient.
+            self.refused(start + "u64:0 i32:0", "divide", "by zero", status=1)
 
     def test_wrong_arguments(self):
         start = "run k.cpp " + ADD + "in:a.npy in:a.npy "

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 #include <ctime>
 #include <dlfcn.h>
@@ -18,6 +19,24 @@
 #include "core/support/text.hpp"
 
 namespace tenon::platform {
+namespace {
+
+/// Written beforehand, since a signal's handler cannot format.
+const std::string* bad_address_message = nullptr;
+const std::string* bad_division_message = nullptr;
+
+void report_fault(int signal) {
+  static std::atomic_flag reported;
+  while (reported.test_and_set()) pause();
+  // Gives other threads the time to deliver what was printed before the fault.
+  constexpr std::timespec grace{.tv_nsec = 100'000'000};
+  nanosleep(&grace, nullptr);
+  const std::string& message = signal == SIGFPE ? *bad_division_message : *bad_address_message;
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(EXIT_FAILURE);
+}
+
+}  // namespace
 
 std::string environment(const char* name) {
 #ifdef __APPLE__
@@ -85,6 +104,14 @@ unsigned processor_count() {
 }
 
 void on_fork(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void exit_on_fault(const std::string& culprit) {
+  bad_address_message = new std::string{
+      format("error: {} used a bad address: check its indices against the sizes\n", culprit)};
+  bad_division_message = new std::string{
+      format("error: {} divided an integer by zero, or overflowed a division\n", culprit)};
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE}) std::signal(fault, report_fault);
+}
 
 void fail_with_errno(const std::string& what) {
   const int error = errno;

@@ -24,6 +24,9 @@ std::string unique_name();
 unsigned processor_count();
 /// Has `handler` called in the child of every later fork.
 void on_fork(void (*handler)());
+/// From now on, a bad address or a division by zero on any thread prints an error that blames
+/// `culprit`, and exits with status 1. For programs alone, and once: a library leaves signals be.
+void exit_on_fault(const std::string& culprit);
 
 /// Throws TN_ERROR_SYSTEM with `what` and the text of `errno`.
 [[noreturn]] void fail_with_errno(const std::string& what);
