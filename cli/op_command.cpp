@@ -146,8 +146,10 @@ void run_operation(const Arguments& arguments) {
          call.operation, call.outputs.size(), paths.size());
   }
 
-  const Stream stream{select_device(arguments.value("--device"))};
-  const Plan plan{stream.device(), call};
+  // The gate runs in another process, which an exclusive device would refuse once a stream is open.
+  const Device device = select_device(arguments.value("--device"));
+  const Plan plan{device, call};
+  const Stream stream{device};
   const std::vector<tn_buffer> buffers = stage(stream, call, std::move(inputs));
   plan.run_with(stream, buffers);
   stream.synchronize();
