@@ -18,6 +18,15 @@ TN_KERNEL void rounded(const T* x, T* out) {
   out[5 * i + 4] = __builtin_elementwise_roundeven(x[i]);
 }
 
+/// LLVM calls `fminf` and `fmaxf` for halves, whose arithmetic it does in `float`.
+TN_KERNEL void ordered(const u16* halves, f32* out) {
+  const i64 i = global_idx().x;
+  const auto a = __builtin_bit_cast(_Float16, halves[2 * i]);
+  const auto b = __builtin_bit_cast(_Float16, halves[2 * i + 1]);
+  out[2 * i] = __builtin_elementwise_minnum(a, b);
+  out[2 * i + 1] = __builtin_elementwise_maxnum(a, b);
+}
+
 template <typename T>
 TN_KERNEL void narrowed(const T* x, u16* halves, u16* bfloats) {
   const i64 i = global_idx().x;

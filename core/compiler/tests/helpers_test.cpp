@@ -126,6 +126,18 @@ TEST_CASE("every half widens exactly") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("the minimum and the maximum prefer a number to NaN") {
+  constexpr u16 one = 0x3c00;
+  constexpr u16 minus_two = 0xc000;
+  constexpr u16 nan = 0x7e00;
+  const HelperKernels kernels;
+  const auto pairs = kernels.stream.upload(
+      std::vector<u16>{one, minus_two, minus_two, one, nan, one, minus_two, nan});
+  const auto out = kernels.stream.allocate<f32>(pairs.size());
+  kernels.run("ordered", pairs.size() / 2, pairs, out);
+  CHECK(kernels.stream.download(out) == std::vector<f32>{-2, 1, -2, 1, 1, 1, -2, -2});
+}
+
 TEST_CASE("128-bit integers divide") {
   const HelperKernels kernels;
   const auto words = kernels.stream.upload(std::vector<u64>{5, 7, 1, 2, 0, 0, 0, 0});

@@ -205,6 +205,11 @@ double fma(double x, double y, double z) {
   return fused_multiply_add<Format<11, 52>, u64>(x, y, z);
 }
 
+float fminf(float x, float y) { return y < x || __builtin_isnan(x) ? y : x; }
+float fmaxf(float x, float y) { return y > x || __builtin_isnan(x) ? y : x; }
+double fmin(double x, double y) { return y < x || __builtin_isnan(x) ? y : x; }
+double fmax(double x, double y) { return y > x || __builtin_isnan(x) ? y : x; }
+
 #define TN_DEFINE_ROUNDING(name, result)    \
   float name##f(float x) { return result; } \
   double name(double x) { return result; }
