@@ -114,7 +114,7 @@ class Module : public Handle<tn_module> {
 
 struct Compiled {
   std::string code;
-  tn_kernel_resources resources = {.size = sizeof(tn_kernel_resources)};
+  tn_kernel_resources resources = {sizeof(tn_kernel_resources), 0, 0, 0, 0};
 };
 
 /// Compiles one kernel for `PLUGIN:ARCH`, with no device.
