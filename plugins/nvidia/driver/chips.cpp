@@ -62,7 +62,7 @@ Architecture parse_architecture(std::string_view name) {
     }
   }
   throw Error{TN_ERROR_NOT_FOUND,
-              "nvidia has no architecture '" + std::string{cpu} + "'; it has:" + known};
+              "there is no architecture '" + std::string{cpu} + "'; there are:" + known};
 }
 
 std::optional<Architecture> choose_architecture(int sm, std::uint32_t max_shared_bytes,
