@@ -87,6 +87,20 @@ class Run(KernelTest):
         line = "run m.cpp --kernel m" + ONE_THREAD + "-Iinclude -D A=3 -DB -DLIST=5,6"
         self.assertEqual(self.output(line), "1 2 3 1 5 6\n")
 
+    def test_standard_arrays_compare(self):
+        self.write(
+            "s.cpp",
+            "#include <array>\n#include <tenon/device.hpp>\n"
+            "template <typename T> using Two = std::array<T, 2>;\n"
+            "static_assert(Two<char>{1, 2} == Two<char>{1, 2} && Two<int>{1, 2} != Two<int>{});\n"
+            "TN_KERNEL void s(int x, tenon::u8 y) {\n"
+            "  tenon::print(Two<int>{1, x} == Two<int>{1, 2}, Two<int>{1, x} == Two<int>{1, 258},\n"
+            "               Two<tenon::u8>{1, y} > Two<tenon::u8>{1, 7});\n"
+            "}",
+        )
+        printed = self.output("run s.cpp --kernel s" + ONE_THREAD + "i32:2 u8:200")
+        self.assertEqual(printed, "true false true\n")
+
     def test_a_trap_fails_and_writes_nothing(self):
         self.refused("run k.cpp --kernel stop" + ONE_THREAD + "out:n.npy:i32:1", status=1)
 
