@@ -77,7 +77,8 @@ void evict_if_due(std::uint64_t written) {
   const auto last = fs::last_write_time(stamp, no_stamp);
   const bool recent =
       !no_stamp && fs::file_time_type::clock::now() - last < std::chrono::minutes{1};
-  if ((written_since += written) < limit() / 16 && recent) return;
+  const std::uint64_t unswept = written_since += written;
+  if (unswept < limit() / 16 && recent) return;
   written_since = 0;
   evict();
   write_file(stamp, "");
