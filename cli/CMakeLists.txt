@@ -6,6 +6,7 @@ add_executable(tenon_cli
   cache_command.cpp
   compile_command.cpp
   conform_command.cpp
+  conform_json.cpp
   devices_command.cpp
   help.cpp
   json.cpp

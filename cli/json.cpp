@@ -25,6 +25,27 @@ struct ToDocument {
   }
 };
 
+Json from_document(const Document& document, int depth = 0) {
+  if (depth > 16) return {};
+  if (document.is_array()) {
+    Json::Array array;
+    for (const Document& item : document) array.push_back(from_document(item, depth + 1));
+    return array;
+  }
+  if (document.is_object()) {
+    Json::Object object;
+    for (auto member = document.begin(); member != document.end(); ++member) {
+      object.emplace_back(member.key(), from_document(*member, depth + 1));
+    }
+    return object;
+  }
+  if (document.is_string()) return document.get<std::string>();
+  if (document.is_boolean()) return document.get<bool>();
+  if (document.is_number_unsigned()) return document.get<std::uint64_t>();
+  if (document.is_number_integer()) return document.get<std::int64_t>();
+  return document.is_number() ? Json{document.get<double>()} : Json{};
+}
+
 }  // namespace
 
 Json::Json(Array array) : value{std::move(array)} {}
@@ -33,6 +54,10 @@ Json::Json(Object object) : value{std::move(object)} {}
 void print_json(const Json& json) {
   const Document document = std::visit(ToDocument{}, json.value);
   std::puts(document.dump(2, ' ', false, Document::error_handler_t::replace).c_str());
+}
+
+Json parse_json(const std::string& text) {
+  return from_document(Document::parse(text, nullptr, /*allow_exceptions=*/false));
 }
 
 }  // namespace tenon::cli

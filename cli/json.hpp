@@ -1,5 +1,5 @@
 /// \file
-/// A JSON value to print. It keeps nlohmann-json, which is slow to compile, in one source file.
+/// A JSON value. It keeps nlohmann-json, which is slow to compile, in one source file.
 #pragma once
 
 #include <concepts>
@@ -33,5 +33,8 @@ struct Json {
 
 /// Writes `json` to standard output. Bytes that are not UTF-8 become U+FFFD.
 void print_json(const Json& json);
+
+/// Null if `text` is not JSON. What is nested more than 16 deep becomes null too.
+Json parse_json(const std::string& text);
 
 }  // namespace tenon::cli

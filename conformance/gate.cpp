@@ -46,10 +46,21 @@ Standing judge(const Report& certificate) {
     failed |= result.needs;
     if (first_failure == nullptr) first_failure = &result;
   }
-  if (first_failure == nullptr) return {TN_CERTIFICATE_PASSED, passed, ""};
-  return {TN_CERTIFICATE_LIMITED, passed & ~failed,
-          format("{} is certified without {}: {}", id, join(capability_names(failed), ", "),
-                 describe(*first_failure))};
+  std::vector<std::string> warnings;
+  if (certificate.count_scaled_down() > 0) {
+    warnings.push_back(format("{} is certified only for sizes up to {} (TENON_CONFORM_MAX_SIZE)",
+                              id, certificate.selection.limits.size));
+  }
+  if (first_failure != nullptr) {
+    warnings.push_back(format("{} is certified without {}: {}", id,
+                              join(capability_names(failed), ", "), describe(*first_failure)));
+  }
+  return {warnings.empty() ? TN_CERTIFICATE_PASSED : TN_CERTIFICATE_LIMITED, passed & ~failed,
+          join(warnings, "\n")};
+}
+
+std::optional<Report> stored_certificate(const Subject& subject) {
+  return load_certificate(subject, Limits::from_environment());
 }
 
 Report run_gate(const Subject& subject, const tn_progress* progress) {
@@ -60,7 +71,8 @@ Report run_gate(const Subject& subject, const tn_progress* progress) {
       progress->report(progress->context, result.name.c_str(), done, total);
     };
   }
-  const Report report = run_suite({.device = subject.id}, options);
+  const Report report =
+      run_suite({.device = subject.id, .limits = Limits::from_environment()}, options);
   if (report.problem.empty() && report.subject.fingerprint != subject.fingerprint) {
     fail(TN_ERROR_NOT_CERTIFIED,
          "{} cannot be certified: its plugin, its driver or Tenon has changed since this process "
@@ -80,9 +92,9 @@ Report run_gate(const Subject& subject, const tn_progress* progress) {
 }
 
 Report load_or_earn_certificate(const Subject& subject, const tn_progress* progress) {
-  if (std::optional<Report> stored = load_certificate(subject)) return std::move(*stored);
+  if (std::optional<Report> stored = stored_certificate(subject)) return std::move(*stored);
   const platform::FileLock lock{gate_lock_path(subject)};
-  if (std::optional<Report> stored = load_certificate(subject)) return std::move(*stored);
+  if (std::optional<Report> stored = stored_certificate(subject)) return std::move(*stored);
   Report certificate = run_gate(subject, progress);
   if (!store_certificate(certificate)) {
     warn(
@@ -94,7 +106,7 @@ Report load_or_earn_certificate(const Subject& subject, const tn_progress* progr
 }
 
 Report load_required_certificate(const Subject& subject) {
-  if (std::optional<Report> stored = load_certificate(subject)) return std::move(*stored);
+  if (std::optional<Report> stored = stored_certificate(subject)) return std::move(*stored);
   fail(TN_ERROR_NOT_CERTIFIED,
        "{0} is not certified, and TENON_GATE=require keeps the gate from running now\n"
        "  certify it with: tenon conform --device {0}",
@@ -157,7 +169,7 @@ tn_capabilities check(tn_device handle, Mode mode, const tn_progress* progress =
 
 tn_certificate_state stored_state(const Device& device) {
   if (device.info().unavailable[0] != '\0') return TN_CERTIFICATE_NONE;
-  const std::optional<Report> certificate = load_certificate(identify(device));
+  const std::optional<Report> certificate = stored_certificate(identify(device));
   return certificate ? judge(*certificate).state : TN_CERTIFICATE_NONE;
 }
 

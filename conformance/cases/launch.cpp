@@ -27,7 +27,7 @@ void expect_each_thread_once(Trial& trial, const LaunchShape& shape) {
 /// The device runs all of a launch that is within its limits, and refuses any other.
 void expect_last_threads_to_run(Trial& trial, u64 past) {
   const u32 block_threads = std::min(trial.info.max_block_threads, trial.info.max_block.x);
-  const u64 blocks = past / block_threads + 1;
+  const u64 blocks = trial.scaled(past) / block_threads + 1;
   const LaunchShape shape{.grid = blocks, .block = block_threads};
   trial.circumstances = describe_launch(shape);
   const auto threads = static_cast<i64>(blocks * block_threads);
@@ -104,9 +104,9 @@ TN_CASE(.name = "launch.large_grid", .rule = "limits-hold", .source = "launch.cp
         .kernels = {"count_visits"}) {
   // Past 65,535 where the device allows it, since that is where most drivers stop.
   const tn_dim3 most = trial.info.max_grid;
-  expect_each_thread_once(trial, {.grid = std::min(most.x, 300'007U), .block = 2});
-  expect_each_thread_once(trial, {.grid = {2, std::min(most.y, 65'537U)}});
-  expect_each_thread_once(trial, {.grid = {1, 2, std::min(most.z, 65'537U)}});
+  expect_each_thread_once(trial, {.grid = trial.scaled(std::min(most.x, 300'007U)), .block = 2});
+  expect_each_thread_once(trial, {.grid = {2, trial.scaled(std::min(most.y, 65'537U))}});
+  expect_each_thread_once(trial, {.grid = {1, 2, trial.scaled(std::min(most.z, 65'537U))}});
 }
 
 TN_CASE(.name = "launch.empty", .rule = "zero-size", .source = "launch.cpp",
@@ -123,7 +123,9 @@ TN_CASE(.name = "launch.empty", .rule = "zero-size", .source = "launch.cpp",
 
 TN_CASE(.name = "launch.long_loop", .rule = "control-flow", .source = "launch.cpp",
         .kernels = {"loop_long"}) {
-  for (const std::vector<u32>& counts : {std::vector<u32>{1, 100'000}, {400, 400}, {70'000, 1}}) {
+  const u32 rounds = trial.scaled(100'000U);
+  for (const std::vector<u32>& counts :
+       {std::vector{1U, rounds}, {400, rounds / 250}, {rounds, 1}}) {
     trial.circumstances = format("after {} loops of {} rounds", counts[0], counts[1]);
     const auto seeds = trial.random<u32>(3);
     const auto states = trial.inout(seeds);
@@ -219,7 +221,8 @@ TN_CASE(.name = "access.mapped_memory", .rule = "mapped-memory", .needs = TN_CAN
 TN_CASE(.name = "access.past_2_32_bytes", .rule = "large-allocation", .tier = Tier::full,
         .source = "launch.cpp", .kernels = {"exchange_far"}) {
   constexpr i32 stride = 131'072;
-  const u64 size = std::min(trial.info.max_allocation_bytes, (u64{1} << 32) + 2 * stride);
+  const u64 size =
+      trial.scaled(std::min(trial.info.max_allocation_bytes, (u64{1} << 32) + 2 * stride));
   std::vector<i32> rows;
   for (const i32 row : {0, 1, 16'383, 16'384, 16'385, 32'767, 32'768, 32'769}) {
     if (u64{stride} * row < size) rows.push_back(row);

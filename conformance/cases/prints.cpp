@@ -1,5 +1,6 @@
 /// \file
 /// Cases on printing.
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -104,7 +105,8 @@ TN_CASE(.name = "printf.live", .rule = "live-print", .needs = TN_CAN(LIVE_PRINT)
   std::string printed;
   {
     const std::jthread watcher{[&] {
-      for (int poll = 0; poll < 5000 && printed.empty(); ++poll) {
+      const u64 polls = std::max<u64>(5, trial.limits.seconds / 12) * 1000;
+      for (u64 poll = 0; poll < polls && printed.empty(); ++poll) {
         std::this_thread::sleep_for(std::chrono::milliseconds{1});
         printed = trial.take_prints();
       }

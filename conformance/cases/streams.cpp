@@ -19,8 +19,9 @@ constexpr int attempts = 3;
 struct Late {
   explicit Late(Trial& owner)
       : trial{owner},
+        rounds{trial.scaled(slow_rounds)},
         seed{trial.random<u32>(1)[0]},
-        expected{churn(seed, slow_rounds)},
+        expected{churn(seed, rounds)},
         from{trial.input<u32>({seed})},
         value{trial.output<u32>(1)},
         seen{trial.output<u32>(1)},
@@ -29,7 +30,7 @@ struct Late {
   }
 
   void write_on(const Stream& stream) const {
-    stream.launch(trial.kernel("advance"), {}, from, value, slow_rounds);
+    stream.launch(trial.kernel("advance"), {}, from, value, rounds);
   }
   /// Writes it, and then sends it to where `expect_on_host` looks.
   void deliver_on(const Stream& stream) const {
@@ -48,7 +49,7 @@ struct Late {
   }
 
   Trial& trial;
-  u32 seed, expected;
+  u32 rounds, seed, expected;
   Buffer<u32> from, value, seen, pinned;
 };
 
@@ -176,7 +177,7 @@ void events_measure_time(Trial& trial, const Late& late) {
   const double seconds = end.seconds_since(start);
   const std::chrono::duration<double> on_host = std::chrono::steady_clock::now() - before;
   // No chip finishes ten dependent rounds in a nanosecond.
-  const double least = slow_rounds * 1e-10;
+  const double least = late.rounds * 1e-10;
   const double most = on_host.count() * 1.1 + 1e-3;
   trial.require(seconds >= least && seconds <= most, "a kernel took {:g} s, expected {:g} to {:g}",
                 seconds, least, most);
@@ -210,7 +211,7 @@ TN_CASES() {
   add(suite, {.name = "streams.early_start", .rule = "early-start"},
       [](Trial& trial, const Late& late) {
         const LaunchShape early{.starts_early = true};
-        trial.launch("advance_early", early, late.from, late.value, slow_rounds);
+        trial.launch("advance_early", early, late.from, late.value, late.rounds);
         trial.launch("advance_early", early, late.value, late.seen, u32{0});
         late.expect_seen_on(trial.stream, "a kernel that started early");
       });

@@ -75,10 +75,11 @@ struct Trial::State {
   }
 };
 
-Trial::Trial(const Device& tested, LoadedKernels kernels, u64 seed)
+Trial::Trial(const Device& tested, LoadedKernels kernels, u64 seed, const Limits& allowed)
     : device{tested},
       info{tested.info()},
       stream{tested},
+      limits{allowed},
       state_{new State{std::move(kernels), seed}} {
   const tn_sink sink{State::receive_print, state_.get()};
   device.redirect_prints(&sink);

@@ -10,6 +10,7 @@
 
 #include <tenon/tenon.hpp>
 
+#include "conformance/runner/limits.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::conformance {
@@ -36,7 +37,7 @@ bool binds(const Device& device, tn_intrinsic intrinsic);
 /// A check that fails throws, which ends the case.
 class Trial {
  public:
-  Trial(const Device& tested, LoadedKernels kernels, u64 seed);
+  Trial(const Device& tested, LoadedKernels kernels, u64 seed, const Limits& allowed);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial();
@@ -44,8 +45,18 @@ class Trial {
   const Device device;
   const tn_device_info& info;
   const Stream stream;
+  const Limits limits;
   /// Added to the message of a failure: "with a block of 7x5x3".
   std::string circumstances;
+
+  /// A count that is large on purpose, or the run's size limit if that is lower.
+  template <std::integral T>
+  T scaled(T size) {
+    if (limits.size == 0 || static_cast<u64>(size) <= limits.size) return size;
+    is_scaled_down_ = true;
+    return static_cast<T>(limits.size);
+  }
+  bool is_scaled_down() const { return is_scaled_down_; }
 
   // Data, which depends on nothing but the seed and the case's name.
 
@@ -134,6 +145,7 @@ class Trial {
 
   std::unique_ptr<State> state_;
   size_t checks_ = 0;
+  bool is_scaled_down_ = false;
 };
 
 }  // namespace tenon::conformance

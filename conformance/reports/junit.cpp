@@ -16,7 +16,7 @@ std::string outcome_of(const Report& report, const CaseResult& result) {
     case Status::incomplete:
       return format("<error message=\"{}\"/>", message);
     default:
-      return "";
+      return message.empty() ? "" : format("<system-out>{}</system-out>", message);
   }
 }
 
@@ -24,19 +24,17 @@ std::string property(std::string_view name, std::string_view value) {
   return format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape_markup(value));
 }
 
-}  // namespace
-
-std::string to_junit(const Report& report) {
+std::string describe_suite(const Report& report) {
   std::vector<CaseResult> cases = report.cases;
-  const bool ran_nothing = report.count(Status::unsupported) == cases.size();
-  if (ran_nothing) cases.push_back({.name = "suite.run", .message = report.reason()});
+  const bool run_failed =
+      report.count(Status::unsupported) == cases.size() || report.lacking() != 0;
+  if (run_failed) cases.push_back({.name = "suite.run", .message = report.reason()});
 
   std::string xml = format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"tenon conform {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
       "skipped=\"{}\">\n    <properties>\n",
       escape_markup(report.subject.id), cases.size(), report.count(Status::fail),
-      report.count(Status::incomplete) + (ran_nothing ? 1 : 0), report.count(Status::unsupported));
+      report.count(Status::incomplete) + (run_failed ? 1 : 0), report.count(Status::unsupported));
   xml += property("verdict", name_of(report.verdict()));
   for (const auto& [name, value] : describe_environment(report)) xml += property(name, value);
   xml += property("seed", std::to_string(report.selection.seed));
@@ -46,7 +44,15 @@ std::string to_junit(const Report& report) {
                   escape_markup(split(result.name, '.').front()), escape_markup(result.name),
                   static_cast<double>(result.microseconds) / 1e6, outcome_of(report, result));
   }
-  return xml + "  </testsuite>\n</testsuites>\n";
+  return xml + "  </testsuite>\n";
+}
+
+}  // namespace
+
+std::string to_junit(std::span<const Report> reports) {
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
+  for (const Report& report : reports) xml += describe_suite(report);
+  return xml + "</testsuites>\n";
 }
 
 }  // namespace tenon::conformance

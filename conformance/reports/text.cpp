@@ -21,7 +21,10 @@ std::size_t printable_length(std::string_view bytes) {
   }
   // Below these lie overlong forms, and for two bytes the C1 controls.
   constexpr char32_t least[] = {0xA0, 0x800, 0x10000};
-  const bool is_excluded = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
+  const bool reorders_text =
+      (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  const bool is_excluded =
+      reorders_text || (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
   return code >= least[length - 2] && code <= 0x10FFFF && !is_excluded ? length : 0;
 }
 
@@ -49,6 +52,7 @@ std::string escape_markup(std::string_view bytes) {
 
 std::vector<std::pair<std::string, std::string>> describe_environment(const Report& report) {
   const Subject& subject = report.subject;
+  const Selection& selection = report.selection;
   return {{"model", subject.model},
           {"uuid", subject.uuid},
           {"driver", subject.driver},
@@ -57,8 +61,10 @@ std::vector<std::pair<std::string, std::string>> describe_environment(const Repo
           {"plugin_hash", subject.plugin_digest},
           {"compiler", subject.compiler},
           {"suite_version", subject.suite},
-          {"tier", std::string{name_of(report.selection.tier)}},
-          {"filter", report.selection.filter}};
+          {"tier", std::string{name_of(selection.tier)}},
+          {"filter", selection.filter},
+          {"shard", format("{}/{}", selection.shard + 1, selection.shards)},
+          {"max_size", selection.limits.size == 0 ? "none" : format("{}", selection.limits.size)}};
 }
 
 std::string describe_counts(const Report& report) {
@@ -66,6 +72,9 @@ std::string describe_counts(const Report& report) {
                             report.count(Status::fail), report.count(Status::unsupported));
   if (const std::size_t incomplete = report.count(Status::incomplete); incomplete > 0) {
     text += format(", {} incomplete", incomplete);
+  }
+  if (const std::size_t scaled = report.count_scaled_down(); scaled > 0) {
+    text += format("; {} scaled down", scaled);
   }
   return text;
 }

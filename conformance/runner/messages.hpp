@@ -44,14 +44,18 @@ std::string frame(const Message& message);
 std::optional<Message> take_message(std::string& received);
 
 // For core/protocol/archive.hpp.
-inline auto fields(Selection& it) { return std::tie(it.device, it.tier, it.filter, it.seed); }
+inline auto fields(Limits& it) { return std::tie(it.seconds, it.size); }
+inline auto fields(Selection& it) {
+  return std::tie(it.device, it.tier, it.filter, it.seed, it.limits, it.shard, it.shards,
+                  it.required);
+}
 inline auto fields(Subject& it) {
   return std::tie(it.id, it.model, it.uuid, it.driver, it.target, it.plugin, it.plugin_digest,
                   it.compiler, it.suite, it.capabilities, it.fingerprint);
 }
 inline auto fields(CaseResult& it) {
   return std::tie(it.name, it.rule, it.tier, it.needs, it.status, it.cause, it.message,
-                  it.microseconds);
+                  it.microseconds, it.scaled_down);
 }
 inline auto fields(Report& it) {
   return std::tie(it.selection, it.subject, it.cases, it.filtered, it.cause, it.problem);

@@ -3,11 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <tenon/types.h>
+
+#include "conformance/runner/limits.hpp"
 
 namespace tenon::conformance {
 
@@ -33,6 +36,10 @@ struct Selection {
   Tier tier = Tier::gate;
   std::string filter = "*";
   std::uint64_t seed = default_seed;
+  Limits limits = {};
+  std::uint64_t shard = 0;  ///< Of the cases that pass the filter, this one and every `shards`th.
+  std::uint64_t shards = 1;
+  tn_capabilities required = 0;  ///< The run fails on a device that does not claim these.
 };
 
 /// What was tested. Its strings come from the plugin, and may hold any bytes.
@@ -59,6 +66,7 @@ struct CaseResult {
   tn_status cause = TN_OK;  ///< Of a case that is incomplete.
   std::string message;
   std::uint64_t microseconds = 0;
+  bool scaled_down = false;  ///< Whether the size limit kept it from checking all that it would.
 
   /// Whether it bars the device from the kernel library.
   bool refuses() const { return status == Status::fail && needs == 0; }
@@ -68,16 +76,22 @@ struct Report {
   Selection selection;
   Subject subject;
   std::vector<CaseResult> cases;
-  bool filtered = false;    ///< Whether the filter left out some of the tier's cases.
+  bool filtered = false;    ///< Whether the filter or the shard left out some of the tier.
   tn_status cause = TN_OK;  ///< Of `problem`.
   std::string problem;      ///< Why the run did not start or could not go on; usually empty.
 
   std::size_t count(Status status) const;
+  std::size_t count_scaled_down() const;
+  /// The required capabilities that the device does not claim.
+  tn_capabilities lacking() const;
   Status verdict() const;
   /// Why the verdict is not `pass`, in a few words; empty if it is.
   std::string reason() const;
   /// The command line that runs one case again, on the same data.
   std::string rerun_line(const CaseResult& result) const;
 };
+
+/// The worst of their verdicts.
+Status verdict_on(std::span<const Report> reports);
 
 }  // namespace tenon::conformance

@@ -1,12 +1,12 @@
 #include "conformance/runner/runner.hpp"
 
+#include <algorithm>
+
 #include "conformance/runner/worker_process.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::conformance {
 namespace {
-
-constexpr double extra_loading_seconds = 120;
 
 class Run {
  public:
@@ -30,8 +30,12 @@ class Run {
  private:
   bool finished() const { return job_.first == report_.cases.size(); }
 
+  double running_seconds() const { return static_cast<double>(job_.selection.limits.seconds); }
+  /// For starting a driver, and for compiling.
+  double loading_seconds() const { return std::max(150.0, 5 * running_seconds()); }
+
   void accept_plan(WorkerProcess& worker) {
-    std::optional<Message> message = worker.receive(options_.case_seconds + extra_loading_seconds);
+    std::optional<Message> message = worker.receive(loading_seconds());
     if (!message) {
       fail(TN_ERROR_DRIVER, "the process that looked for the device {}", worker.describe_end());
     }
@@ -52,7 +56,7 @@ class Run {
     while (!finished() && last.kind != abandoned) {
       const bool is_loading = last.kind == loading || last.kind == loading_ahead;
       std::optional<Message> message =
-          worker.receive(options_.case_seconds + (is_loading ? extra_loading_seconds : 0));
+          worker.receive(is_loading ? loading_seconds() : running_seconds());
       if (!message) {
         account_for_end(worker, last);
         return;

@@ -10,8 +10,6 @@
 namespace tenon::conformance {
 
 struct RunOptions {
-  /// After which a case counts as hung. Starting a driver and compiling get two minutes more.
-  double case_seconds = 30;
   /// Ends the run at the first required case that fails, and leaves the rest out of the report.
   bool stop_at_refusal = false;
   /// Called as each case ends.

@@ -1,6 +1,7 @@
 """`tenon conform`: its options, its verdicts and its reports."""
 
 import html.parser
+import json
 import shlex
 import unittest
 from xml.etree import ElementTree
@@ -68,11 +69,83 @@ class Verdicts(Sandbox):
             (("--seed", "-1"), "whole number"),
             (("--seed", "18446744073709551616"), "whole number"),
             (("--timeout", "0"), "whole number"),
+            (("--max-size", "100"), "from 4096"),
+            (("--shard", "3/2"), "I/N"),
+            (("--shard", "2"), "I/N"),
+            (("--require", "f65"), "The capabilities are: f64"),
+            (("--diff", __file__), "give two"),
+            (("--diff", __file__, __file__), "not one device's report"),
+            (("stray",), "give two"),
             (("--html", self.folder / "missing/report.html"), "missing"),
         ):
             result = self.call("unchanged", TENON, "conform", *options)
             self.assertEqual((result.returncode, result.stdout), (2, ""), options)
             self.assertIn(complaint, result.stderr)
+
+
+class Fleets(Sandbox):
+    def test_shards_share_out_the_cases_and_certify_nothing(self):
+        whole = names_with(self.conform("unchanged", "--filter", "devices.*"), "pass")
+        shards = [
+            self.conform("unchanged", "--filter", "devices.*", "--shard", f"{index}/2")
+            for index in (1, 2)
+        ]
+        self.assertCountEqual(sum((names_with(shard, "pass") for shard in shards), []), whole)
+        unfiltered = self.conform("unchanged", "--shard", "1/1000")
+        self.assertEqual((unfiltered["verdict"], unfiltered["passed"]), ("incomplete", 1))
+        self.assertEqual(self.certificates(), [])
+
+    def test_a_required_capability_must_be_claimed(self):
+        junit = self.folder / "report.xml"
+        options = ("--filter", "devices.*", "--junit", junit, "--require", "f64")
+        self.assertEqual(self.conform("unchanged", *options)["exit"], 0)
+        report = self.conform("unchanged", *options, "--require", "matrix,clusters")
+        self.assertEqual((report["verdict"], report["exit"]), ("fail", 1))
+        self.assertTrue(report["reason"].endswith("required: matrix, clusters"))
+        self.assertEqual(len(ElementTree.parse(junit).findall(".//error")), 1)
+
+    def test_all_devices_are_tested_though_one_fails(self):
+        junit = self.folder / "report.xml"
+        options = ("--device", "all", "--filter", "devices.*", "--json", "--junit", junit)
+        result = self.call("zero_uuid", TENON, "conform", *options)
+        fleet = json.loads(result.stdout)
+        self.assertEqual((fleet["verdict"], result.returncode), ("fail", 1))
+        failed = {report["device"]: report["failed"] for report in fleet["reports"]}
+        self.assertEqual((failed["cpu:0"], failed["faulty_double:0"]), (0, 1))
+        self.assertEqual(len(ElementTree.parse(junit).getroot()), len(failed))
+
+    def test_a_diff_fails_on_what_got_worse(self):
+        for variant in ("unchanged", "zero_uuid"):
+            report = self.conform(variant, "--filter", "devices.*")
+            (self.folder / variant).write_text(json.dumps(report))
+        good, bad = self.folder / "unchanged", self.folder / "zero_uuid"
+        result = self.call("", TENON, "conform", "--diff", good, bad)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("driver: unchanged -> zero_uuid\n", result.stdout)
+        self.assertIn("worse   devices.description: pass -> fail (the UUID", result.stdout)
+        for pair in ((bad, good), (bad, bad)):
+            self.assertEqual(self.call("", TENON, "conform", "--diff", *pair).returncode, 0)
+
+
+class SlowDevices(Sandbox):
+    def test_a_scaled_down_gate_counts_only_under_the_same_limit(self):
+        # The double's defect lies past the limit, so the limit hides it.
+        report = self.conform("false_grid_limit", "--max-size", "5000")
+        self.assertEqual((report["verdict"], report["exit"]), ("incomplete", 0))
+        self.assertIn("sizes above 5000", report["reason"])
+        scaled = [case["name"] for case in report["cases"] if case.get("scaled_down")]
+        self.assertIn("launch.large_grid", scaled)
+        limited = self.add("false_grid_limit", TENON_GATE="require", TENON_CONFORM_MAX_SIZE="5000")
+        self.assertEqual(limited.returncode, 0, limited.stderr)
+        self.assertIn("certified only for sizes up to 5000", limited.stderr)
+        for size in ("", "6000"):
+            result = self.add("false_grid_limit", TENON_GATE="require", TENON_CONFORM_MAX_SIZE=size)
+            self.assertIn("is not certified", result.stderr)
+
+    def test_the_librarys_gate_takes_its_limits_from_the_environment(self):
+        self.assertIn("hung for 2 s", self.add("rows_hang", TENON_CONFORM_TIMEOUT="2").stderr)
+        result = self.add("unchanged", TENON_CONFORM_MAX_SIZE="many")
+        self.assertIn("TENON_CONFORM_MAX_SIZE is 'many'", result.stderr)
 
 
 class HostileStrings(Sandbox):

@@ -65,9 +65,12 @@ class Worker {
   explicit Worker(Job job)
       : job_{std::move(job)}, device_{select_device(job_.selection.device)}, loader_{device_} {
     plan_.subject = identify(device_);
+    const Selection& selection = job_.selection;
+    u64 matched = 0;
     for (Case& entry : list_cases(device_)) {
-      if (entry.info.tier > job_.selection.tier) continue;
-      if (fnmatch(job_.selection.filter.c_str(), entry.info.name.c_str(), 0) != 0) {
+      if (entry.info.tier > selection.tier) continue;
+      if (fnmatch(selection.filter.c_str(), entry.info.name.c_str(), FNM_EXTMATCH) != 0 ||
+          matched++ % selection.shards != selection.shard) {
         plan_.filtered = true;
         continue;
       }
@@ -126,13 +129,15 @@ class Worker {
       require_target_for(entry.info.rule, device_);
       LoadedKernels kernels = load_kernels(index);
       start = Clock::now();
-      entry.run(trial.emplace(device_, std::move(kernels), seed_for(entry.info)));
+      entry.run(
+          trial.emplace(device_, std::move(kernels), seed_for(entry.info), job_.selection.limits));
       trial->finish();
     });
     result.microseconds = (Clock::now() - start) / std::chrono::microseconds{1};
+    result.scaled_down = trial && trial->is_scaled_down();
     if (status == TN_OK) {
       result.status = Status::pass;
-      result.message.clear();
+      result.message = result.scaled_down ? format("scaled down to {}", trial->limits.size) : "";
       return result;
     }
     result.status = is_circumstantial(status) ? Status::incomplete : Status::fail;

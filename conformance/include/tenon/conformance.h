@@ -35,7 +35,7 @@ TN_API tn_status tn_conformance_check(tn_device device, tn_capabilities* usable)
 TN_ENUM(tn_certificate_state) {
   TN_CERTIFICATE_NONE = 0,     ///< The gate has not run, or what it covered has changed since.
   TN_CERTIFICATE_PASSED = 1,   ///< Every case passed.
-  TN_CERTIFICATE_LIMITED = 2,  ///< The device may be used, without a capability that failed.
+  TN_CERTIFICATE_LIMITED = 2,  ///< Usable, but a capability failed or the gate was scaled down.
   TN_CERTIFICATE_FAILED = 3,   ///< A required case failed.
 };
 
