@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <tenon/tenon.hpp>
-
 #include "cli/command.hpp"
 #include "cli/conform_json.hpp"
 #include "cli/numbers.hpp"
@@ -107,7 +105,9 @@ void print_summary(const Report& report) {
 /// A device that is unavailable is among them, so that its report says why.
 std::vector<std::string> all_device_ids() {
   std::vector<std::string> ids;
-  for (const Device& device : list_devices()) ids.push_back(device.id());
+  for (const ProbedPlugin& plugin : probe_plugins()) {
+    for (const ProbedDevice& device : plugin.devices) ids.push_back(device.id);
+  }
   if (ids.empty()) fail(TN_ERROR_NO_DEVICE, "there is no device; `tenon devices` says why");
   return ids;
 }
@@ -148,6 +148,7 @@ Exit conform(const Arguments& arguments) {
   if (arguments.has("--html")) outputs.push_back(arguments.value("--html"));
   check_outputs(outputs);
 
+  quarantine_faulty_plugins(selection.device);
   const bool tests_all = selection.device == "all";
   std::vector<Report> reports;
   for (const std::string& device : tests_all ? all_device_ids() : std::vector{selection.device}) {
