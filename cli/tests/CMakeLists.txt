@@ -1,14 +1,22 @@
-foreach(topic kernels npy op plugins usage)
+foreach(topic external_compiler kernels npy op plugins usage)
   tenon_register_test(cli_${topic}
     COMMAND Python3::Interpreter -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}"
             -p test_${topic}.py)
 endforeach()
 
-set(sources devices.c kernels.c memory.c streams.c target.c)
-list(TRANSFORM sources PREPEND ../plugin_template/)
-tenon_add_plugin(troubled FOLDER "${TENON_TEST_DIR}/troubled_plugin"
-  SOURCES troubled_double.c ${sources})
-set_target_properties(tenon_troubled PROPERTIES C_STANDARD 11)
+# Builds the test double <name>_double.c, with some of the plugin template's files.
+function(add_template_double name)
+  list(TRANSFORM ARGN PREPEND ../plugin_template/ OUTPUT_VARIABLE borrowed)
+  tenon_add_plugin(${name} FOLDER "${TENON_TEST_DIR}/${name}_plugin"
+    SOURCES ${name}_double.c ${borrowed})
+  set_target_properties(tenon_${name} PROPERTIES C_STANDARD 11)
+  target_compile_options(tenon_${name} PRIVATE -Wno-unused-parameter)
+endfunction()
+
+add_template_double(troubled devices.c kernels.c memory.c streams.c target.c)
 target_compile_definitions(tenon_troubled PRIVATE _GNU_SOURCE)
-target_compile_options(tenon_troubled PRIVATE -Wno-unused-parameter)
 target_link_libraries(tenon_troubled PRIVATE ${CMAKE_DL_LIBS})
+
+find_program(TENON_CLANG NAMES clang-22 clang REQUIRED)
+add_template_double(forked devices.c memory.c plugin.c streams.c)
+target_compile_definitions(tenon_forked PRIVATE "FORKED_CLANG=\"${TENON_CLANG}\"")

@@ -13,7 +13,8 @@ add_executable(tenon-compile
   frontend/clang.cpp frontend/front_end.cpp frontend/invocation.cpp frontend/reflection.cpp
   transforms/atomics.cpp transforms/binding.cpp transforms/checks.cpp transforms/entry.cpp
   transforms/passes.cpp transforms/shared_memory.cpp
-  compilation.cpp diagnostic.cpp kernel.cpp main.cpp product_store.cpp source_tree.cpp)
+  compilation.cpp diagnostic.cpp external_compiler.cpp kernel.cpp main.cpp
+  product_store.cpp source_tree.cpp)
 # Parsing LLVM's headers takes longer than compiling any of these, so they are built as two units.
 get_target_property(sources tenon-compile SOURCES)
 set_target_properties(tenon-compile PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

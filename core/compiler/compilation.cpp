@@ -11,6 +11,7 @@
 
 #include "core/compiler/backend/linker.hpp"
 #include "core/compiler/backend/machine.hpp"
+#include "core/compiler/external_compiler.hpp"
 #include "core/compiler/frontend/front_end.hpp"
 #include "core/compiler/kernel.hpp"
 #include "core/compiler/transforms/passes.hpp"
@@ -157,6 +158,7 @@ class Compilation {
 
 protocol::Response compile(const protocol::Request& request) {
   const auto target = protocol::decode<protocol::Target>(request.target);
+  if (!target.compiler_command.empty()) return compile_externally(request, target);
   initialize_llvm(target);
   return Compilation{request, target}.run();
 }

@@ -12,6 +12,7 @@
 #include "core/compiler/transforms/entry.hpp"
 #include "core/compiler/transforms/passes.hpp"
 #include "core/compiler/transforms/shared_memory.hpp"
+#include "core/compiler/transforms/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace tenon::compiler {
@@ -105,6 +106,10 @@ void flatten(llvm::Module& module, std::span<const Signature> signatures, const 
   for (llvm::GlobalVariable& list : llvm::make_early_inc_range(module.globals())) {
     if (list.hasAppendingLinkage()) list.eraseFromParent();
   }
+  // Clang makes one that is outside a function constant, because it has no initialiser.
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.getSection() == symbols::shared_section) variable.setConstant(false);
+  }
   for (llvm::GlobalValue& value : module.global_values()) {
     if (value.isDeclaration()) continue;
     value.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -124,6 +129,18 @@ void flatten(llvm::Module& module, std::span<const Signature> signatures, const 
   inline_everything(module);
 }
 
+CompiledKernel describe_kernel(const std::string& name, const Signature& signature,
+                               const Target& target) {
+  return {.name = name,
+          .entry = entry_name(name),
+          .parameters = signature.parameters,
+          .argument_bytes = signature.argument_bytes,
+          .argument_alignment = signature.argument_alignment,
+          .max_block_threads = signature.bounds.threads,
+          .warp_size = target.warp_size,
+          .capabilities = target.capabilities};
+}
+
 CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,
                              const Signature& signature, const Target& target,
                              CodegenModule& codegen, tn_emit emit) {
@@ -132,14 +149,7 @@ CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,
                   format("lower TN_LAUNCH_BOUNDS from {} threads: the target {} allows {}",
                          signature.bounds.threads, target.arch, target.max_block_threads));
   }
-  CompiledKernel kernel{.name = name,
-                        .entry = entry_name(name),
-                        .parameters = signature.parameters,
-                        .argument_bytes = signature.argument_bytes,
-                        .argument_alignment = signature.argument_alignment,
-                        .max_block_threads = signature.bounds.threads,
-                        .warp_size = target.warp_size,
-                        .capabilities = target.capabilities};
+  CompiledKernel kernel = describe_kernel(name, signature, target);
   Machine machine{target};
   llvm::Function& thunk = isolate(module, signature.thunk);
   finish_inlining(thunk, machine);

@@ -19,6 +19,10 @@ namespace tenon::compiler {
 void flatten(llvm::Module& module, std::span<const Signature> signatures,
              const protocol::Target& target);
 
+/// All that is known of a kernel before its body is looked at.
+protocol::CompiledKernel describe_kernel(const std::string& name, const Signature& signature,
+                                         const protocol::Target& target);
+
 /// Finishes one kernel of a flattened module, which it uses up. The module may be lazily loaded.
 /// For a binary that is a shared library, the code is the object to link. Throws `Refusal`.
 protocol::CompiledKernel finish_kernel(llvm::Module& module, const std::string& name,

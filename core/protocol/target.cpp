@@ -46,6 +46,8 @@ void check_scalars(const tn_target& target) {
   require(target.argument_passing >= 0 && target.argument_passing <= TN_ARGUMENTS_BYREF,
           "argument_passing", "is no tn_argument_passing");
   if (target.execution == TN_EXECUTION_LOOPS) {
+    require(to_strings(target.compiler_command).empty(), "compiler_command",
+            "needs TN_EXECUTION_THREADS: only tenon-compile turns blocks into loops");
     require(target.warp_size == 1, "warp_size", "must be 1 with TN_EXECUTION_LOOPS");
     require(target.argument_passing == TN_ARGUMENTS_POINTER, "argument_passing",
             "must be TN_ARGUMENTS_POINTER with TN_EXECUTION_LOOPS");
@@ -155,6 +157,7 @@ std::string encode_target(const tn_target& target, const std::string& plugin_pat
       .keeps_line_tables = from.keeps_line_tables != 0,
   };
   if (!to.codegen_module.empty()) {
+    require(to.compiler_command.empty(), "compiler_command", "excludes a `codegen_module`");
     require(!to.codegen_module.starts_with('/'), "codegen_module",
             "must be relative to the plugin's folder");
     // An application that runs only packages may ship without the module.

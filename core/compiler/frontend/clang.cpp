@@ -180,6 +180,12 @@ bool precompile(const Arguments& arguments, SourceTree& files, const std::string
   return !has_error(run(arguments + emit, files, action));
 }
 
+std::vector<Diagnostic> preprocess(const Arguments& arguments, SourceTree& files,
+                                   const std::string& output) {
+  clang::PrintPreprocessedAction action;
+  return run(arguments + Arguments{"-E", "-o", output}, files, action);
+}
+
 }  // namespace tenon::compiler
 
 // NOLINTEND(readability-identifier-naming)

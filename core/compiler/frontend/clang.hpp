@@ -28,4 +28,8 @@ Translation translate(const Arguments& arguments, SourceTree& files, llvm::LLVMC
 /// Writes a precompiled header to the file `output` on disk. False if it cannot, for any reason.
 bool precompile(const Arguments& arguments, SourceTree& files, const std::string& output);
 
+/// Writes the preprocessed source to the file `output` on disk.
+std::vector<Diagnostic> preprocess(const Arguments& arguments, SourceTree& files,
+                                   const std::string& output);
+
 }  // namespace tenon::compiler

@@ -67,6 +67,19 @@ std::unique_ptr<llvm::Module> FrontEnd::translate_helpers(llvm::LLVMContext& con
   return std::move(translation.module);
 }
 
+std::string FrontEnd::preprocess_between(const std::string& prelude, const std::string& ending) {
+  const std::string opening = paths::generated + "external_prelude.hpp";
+  files_.add(opening, prelude);
+  const Arguments arguments =
+      target_arguments(target_) + library_defines(request_.source) +
+      Arguments{"-DTN_EXTERNAL_COMPILER", "-include", opening, "-include", defines_file} +
+      include_arguments(request_.source) + Arguments{add_main_file(ending)};
+  const TemporaryFolder folder;
+  const std::vector<Diagnostic> diagnostics = preprocess(arguments, files_, folder / "source");
+  if (has_error(diagnostics)) throw Error{TN_ERROR_COMPILATION, render(diagnostics, files_)};
+  return read_file(folder / "source");
+}
+
 Arguments FrontEnd::load_prelude(ProductStore& store) {
   const Arguments arguments = target_arguments(target_) + library_defines(request_.source);
   const std::string prelude = prelude_text(target_);
@@ -101,11 +114,16 @@ Arguments FrontEnd::line_arguments(Lines lines) const {
                    format("-fdebug-prefix-map={}={}/", paths::resources, request_.resource_folder)};
 }
 
-Translation FrontEnd::translate_source(const std::string& requests, Lines lines,
-                                       llvm::LLVMContext& context) {
+std::string FrontEnd::add_main_file(const std::string& ending) {
   const protocol::File& main = request_.source.main;
   const std::string path = paths::source + (main.name.empty() ? "source.cpp" : main.name);
-  files_.add(path, main.text + requests);
+  files_.add(path, main.text + ending);
+  return path;
+}
+
+Translation FrontEnd::translate_source(const std::string& requests, Lines lines,
+                                       llvm::LLVMContext& context) {
+  const std::string path = add_main_file(requests);
   return translate(arguments_ + line_arguments(lines) + Arguments{path}, files_, context);
 }
 

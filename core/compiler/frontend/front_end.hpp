@@ -26,12 +26,16 @@ class FrontEnd {
                                 llvm::LLVMContext& context);
   /// Translates compiler/helpers.cpp.
   std::unique_ptr<llvm::Module> translate_helpers(llvm::LLVMContext& context);
+  /// The source as one file for another compiler, with TN_EXTERNAL_COMPILER defined throughout.
+  std::string preprocess_between(const std::string& prelude, const std::string& ending);
 
   SourceTree& files() { return files_; }
 
  private:
   Arguments load_prelude(ProductStore& store);
   Arguments line_arguments(Lines lines) const;
+  /// Returns its path.
+  std::string add_main_file(const std::string& ending);
   Translation translate_source(const std::string& requests, Lines lines,
                                llvm::LLVMContext& context);
   [[noreturn]] void fail_with(const Translation& failed, std::span<const std::string> kernels);

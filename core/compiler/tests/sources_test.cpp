@@ -32,6 +32,18 @@ TEST_CASE("defines reach the source, and only NDEBUG reaches the device library"
   CHECK(result_of({.text = asserting, .defines = {"NDEBUG"}}) == 1);
 }
 
+TEST_CASE("a TN_SHARED variable outside any function keeps what is stored in it") {
+  CHECK(result_of({R"(TN_SHARED int plain;
+    struct Holder { TN_SHARED int member; };
+    int Holder::member;
+    TN_KERNEL void k(int* out) {
+      plain = 30;
+      Holder::member = 4;
+      tenon::barrier();
+      *out = plain + Holder::member;
+    })"}) == 34);
+}
+
 TEST_CASE("the freestanding headers work") {
   std::string text;
   for (const char* name : {"array", "bit", "cassert", "cfloat", "climits", "compare", "concepts",

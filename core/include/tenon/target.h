@@ -97,7 +97,7 @@ typedef struct tn_target {
   /// The path of a codegen module (codegen.h), from the folder of the plugin's file; or NULL. Its
   /// contents count as part of the target, in the cache and in certificates.
   const char* codegen_module;
-  /// A compiler of the vendor's own, as a program and its arguments, which gets the source.
+  /// A vendor's own compiler, with arguments: it turns `{source}` into `{output}`. See porting.md.
   const char* const* compiler_command;
   uint32_t keeps_line_tables;  ///< 1 compiles every source as if it asked for line tables.
 } tn_target;

@@ -71,7 +71,7 @@ TN_API tn_status tn_device_select(const char* selector, tn_device* device);
 TN_API const char* tn_device_id(tn_device device);
 TN_API const tn_device_info* tn_device_describe(tn_device device);
 TN_API const tn_plugin_info* tn_device_plugin(tn_device device);
-/// NULL too for a device that is unavailable.
+/// NULL too for a device that is unavailable. One in bring-up has a target, which may be blank.
 TN_API const tn_target* tn_device_target(tn_device device);
 
 /// Waits for the work on all the device's streams.
