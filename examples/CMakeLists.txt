@@ -27,3 +27,11 @@ add_example(printing SOURCES printing/main.cpp KERNELS printing.kernel.cpp
   EXPECT "thread 1 of 2 holds 2.50\n.*numbers: 42 2.5 0.100098 1267650600228229401496703205376 true\n.*as intended: printing.kernel.cpp:[0-9]+: .*thread \\(4, 0, 0\\): found -5")
 
 add_subdirectory(cuda_interop nvcc)
+
+# riscv_plugin/ is a project of its own, which its test builds against an installation.
+if(TENON_TESTS)
+  foreach(topic aarch64 install riscv)
+    tenon_register_test(${topic} SLOW
+      COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/tests/${topic}_test.py")
+  endforeach()
+endif()

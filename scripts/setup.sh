@@ -62,6 +62,11 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+apt_install() {
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
 # Returns 1, with the reason in `apt_obstacle`, where apt cannot supply everything.
 install_with_apt() {
   local missing=() package
@@ -80,8 +85,18 @@ install_with_apt() {
   say "Installing with apt: ${missing[*]}"
   as_root apt-get update -qq || say "apt's lists could not all be updated"
   apt_obstacle="apt could not install all of ${missing[*]}"
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  apt_install "${missing[@]}"
+}
+
+# One test builds for AArch64. Where apt cannot supply its libraries, that test says so and is skipped.
+install_cross_libraries() {
+  local wanted=(libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross)
+  [[ $(uname -m) == x86_64 ]] || return 0
+  ! compgen -G '/usr/aarch64-linux-gnu/include/c++/*' >/dev/null || return 0
+  ((EUID == 0)) || has sudo || return 0
+  apt-get install --simulate "${wanted[@]}" &>/dev/null || return 0
+  say "Installing with apt: ${wanted[*]}"
+  apt_install "${wanted[@]}" || say "They could not be installed: the AArch64 test will be skipped"
 }
 
 install_with_conda() {
@@ -130,6 +145,7 @@ install_tools() {
     none) return ;;
     *) die "TENON_PACKAGES is '$source': set it to apt, conda or none" ;;
   esac
+  if [[ " $* " == *" test "* && ! -d $tools/conda/conda-meta ]]; then install_cross_libraries; fi
   install_python_packages "$@"
 }
 

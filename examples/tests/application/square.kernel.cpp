@@ -1,0 +1,3 @@
+#include <tenon/device.hpp>
+
+TN_KERNEL void square(float* x) { *x *= *x; }
