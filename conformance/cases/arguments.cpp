@@ -1,10 +1,12 @@
 /// \file
 /// Cases on kernel arguments.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "conformance/cases/case.hpp"
 #include "conformance/cases/device/argument_types.hpp"
+#include "core/support/names.hpp"
 
 namespace tenon::conformance {
 namespace {
@@ -21,6 +23,36 @@ void add_words_case(Suite& suite, const char* name, const char* parameter) {
                      u64{40} << 32);
         trial.expect_each(out, "word", [&](size_t index) { return words.words[index] + 43; });
       });
+}
+
+template <typename T>
+std::string parameter_name() {
+  if (dtype_of<T> == TN_DTYPE_OPAQUE) return format("Bytes<{}>", sizeof(T));
+  return std::string{dtype_name(dtype_of<T>)};
+}
+
+/// The kernel takes these types, `Times` over.
+template <size_t Times, typename... Types>
+void add_echo_case(Suite& suite, const char* name, tn_capabilities needs = 0) {
+  const std::vector<std::string> once{parameter_name<Types>()...};
+  const std::string kernel =
+      format("echo_bytes<{}>", join(std::vector(Times, join(once, ", ")), ", "));
+  suite.add({name, "argument-block", Tier::full, needs, "arguments.cpp", {kernel}},
+            [kernel](Trial& trial) {
+              const auto bytes = trial.random<u8>(Times * (sizeof(Types) + ...));
+              const auto out = trial.output<u8>(bytes.size());
+              std::vector<tn_argument> arguments{Argument{out}};
+              const u8* next = bytes.data();
+              for (size_t time = 0; time < Times; ++time) {
+                (arguments.push_back({std::exchange(next, next + sizeof(Types)), sizeof(Types),
+                                      TN_ARGUMENT_VALUE, dtype_of<Types>}),
+                 ...);
+              }
+              const tn_launch_shape shape = LaunchShape{}.get();
+              check(tn_launch(trial.stream.get(), trial.kernel(kernel).get(), &shape,
+                              arguments.data(), arguments.size()));
+              trial.expect(out, "argument byte", bytes);
+            });
 }
 
 }  // namespace
@@ -52,6 +84,30 @@ TN_CASES() {
   add_words_case<WideWords>(suite, "arguments.wide_struct", "WideWords");
   add_words_case<AlignedWords>(suite, "arguments.aligned_reference", "const AlignedWords&");
   add_words_case<LargestWords>(suite, "arguments.largest", "const LargestWords&");
+  add_echo_case<1, f8_e4m3fn, f16, f8_e5m2, bf16, f8_e3m4, Code<TN_DTYPE_I128, std::array<u64, 2>>,
+                u8, Code<TN_DTYPE_U256, std::array<u64, 4>>>(suite, "arguments.library_types");
+  add_echo_case<1, Bytes<1>, Bytes<3>, u16, Bytes<7>, Bytes<9>, u64, Bytes<17>, Bytes<2>>(
+      suite, "arguments.odd_sizes");
+  add_echo_case<1, u8, f64, f32, f64>(suite, "arguments.f64", TN_CAN(F64));
+  add_echo_case<16, u8, u64, i16, u32>(suite, "arguments.many");
+}
+
+TN_CASE(.name = "arguments.nested", .rule = "argument-block", .tier = Tier::full,
+        .source = "arguments.cpp", .kernels = {"echo_nested"}) {
+  const Nested nested = trial.random<Nested>(1)[0];
+  const auto out = trial.output<u64>(5);
+  trial.launch("echo_nested", {}, Empty{}, nested, Empty{}, out);
+  trial.expect(out, "field",
+               {nested.bytes[2], static_cast<u32>(nested.pair[1].number),
+                static_cast<u8>(nested.pair[1].letter), nested.half, nested.wide});
+}
+
+TN_CASE(.name = "arguments.none", .rule = "argument-block", .tier = Tier::full,
+        .source = "arguments.cpp", .kernels = {"take_nothing"}) {
+  trial.launch("take_nothing", {.grid = 2});
+  trial.stream.synchronize();
+  const std::string printed = trial.take_prints();
+  trial.require(printed == "ran\nran\n", "two blocks with no arguments printed \"{}\"", printed);
 }
 
 TN_CASE(.name = "arguments.private_copy", .rule = "argument-block", .source = "arguments.cpp",

@@ -35,6 +35,7 @@ struct CaseInfo {
   std::string source = {};                ///< The file in device/ that holds `kernels`.
   std::vector<std::string> kernels = {};  ///< All that it launches, so that they compile together.
   bool judges_exit = false;  ///< Whether the process must then exit in good order for it to pass.
+  bool is_long = false;  ///< Whether it may take as long as compiling, which is five time limits.
 };
 
 struct Case {

@@ -14,11 +14,6 @@ namespace {
 constexpr LaunchShape thread_per_operand{.grid = 8, .block = 125};
 constexpr size_t operand_count = 1000;
 
-/// From 0 to 1.
-f64 random_fraction(Trial& trial) {
-  return std::ldexp(static_cast<f64>(trial.random_below(u64{1} << 53)), -53);
-}
-
 /// Overwrites the first operands with every pair of `edges`.
 template <typename T>
 void pair_up(std::initializer_list<T> edges, std::vector<T>& a, std::vector<T>& b) {
@@ -37,8 +32,8 @@ void integers_are_exact(Trial& trial, const std::string& kernel) {
   auto a = trial.random<T>(operand_count);
   auto b = trial.random<T>(operand_count);
   for (T& value : b) value = static_cast<T>(value >> trial.random_below(8 * sizeof(T)));
-  using Limits = std::numeric_limits<T>;
-  pair_up<T>({0, 1, 2, static_cast<T>(-2), Limits::min(), Limits::max()}, a, b);
+  using Range = std::numeric_limits<T>;
+  pair_up<T>({0, 1, 2, static_cast<T>(-2), Range::min(), Range::max()}, a, b);
   std::vector<T> expected(operand_count * width);
   for (size_t index = 0; index < operand_count; ++index) {
     integer_operations(a[index], b[index], &expected[index * width]);
@@ -60,19 +55,19 @@ void floats_follow_ieee(Trial& trial, const std::string& kernel) {
                                                "-a",           "comparing", "converting an i32",
                                                "truncating a", "a / b",     "sqrt(a)"};
   constexpr size_t width = float_operation_count + 1;
-  using Limits = std::numeric_limits<T>;
+  using Range = std::numeric_limits<T>;
   const auto random_normals = [&] {
     std::vector<T> values(operand_count);
     for (T& value : values) {
       const int exponent = static_cast<int>(trial.random_below(40)) - 15;
-      value = static_cast<T>(std::ldexp(random_fraction(trial) - 0.4, exponent));
+      value = static_cast<T>(std::ldexp(trial.random_fraction() - 0.4, exponent));
     }
     return values;
   };
   auto a = random_normals();
   auto b = random_normals();
-  pair_up<T>({0.0, -0.0, 1.0, -2.5, Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()},
-             a, b);
+  pair_up<T>({0.0, -0.0, 1.0, -2.5, Range::infinity(), -Range::infinity(), Range::quiet_NaN()}, a,
+             b);
   const auto whole = trial.random<i32>(operand_count);
   const auto results = trial.output<T>(operand_count * width);
   trial.launch(kernel, thread_per_operand, trial.input(a), trial.input(b), trial.input(whole),
@@ -87,7 +82,7 @@ void floats_follow_ieee(Trial& trial, const std::string& kernel) {
   for (size_t index = 0; index < expected.size(); ++index) {
     const bool may_be_off =
         sizeof(T) == 4 && index % width >= width - 2 && std::isnormal(expected[index]);
-    const T ulp = may_be_off ? std::ldexp(Limits::epsilon(), std::ilogb(expected[index])) : 0;
+    const T ulp = may_be_off ? std::ldexp(Range::epsilon(), std::ilogb(expected[index])) : 0;
     if (may_be_off && std::abs(actual[index] - expected[index]) <= 3 * ulp)
       expected[index] = actual[index];
   }
@@ -183,7 +178,7 @@ TN_CASE(.name = "numbers.fast_math", .rule = "fast-math", .source = "numbers.cpp
   std::vector<f32> x(operand_count * std::size(approximations));
   for (size_t index = 0; index < x.size(); ++index) {
     x[index] =
-        static_cast<f32>(approximations[index / operand_count].argument(random_fraction(trial)));
+        static_cast<f32>(approximations[index / operand_count].argument(trial.random_fraction()));
   }
   const auto results = trial.output<f32>(x.size());
   trial.launch("approximate", thread_per_operand, trial.input(x), results);

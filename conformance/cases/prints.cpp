@@ -68,6 +68,18 @@ TN_CASE(.name = "printf.values", .rule = "print-delivery", .source = "prints.cpp
   trial.expect(after, [](size_t) { return "a store after the prints"; }, {1});
 }
 
+TN_CASE(.name = "printf.formats", .rule = "print-delivery", .tier = Tier::full,
+        .source = "prints.cpp", .kernels = {"print_formats"}) {
+  const f64 real = static_cast<f32>(1000 * trial.random_fraction());
+  const long long wide = trial.random<i64>(1)[0];
+  trial.launch("print_formats", {}, static_cast<f32>(real), i64{wide}, i8{-7});
+  char expected[300];
+  std::snprintf(expected, sizeof expected,
+                "%F %A %e %G %%|-7 0xff %lld|ab    |%06.1f\ntrue 0.5 -2 448 -7 %lld\n", real, real,
+                real, real, wide, real, wide);
+  expect_text(trial, synchronize_and_take_prints(trial), expected);
+}
+
 TN_CASE(.name = "printf.every_thread", .rule = "print-delivery", .source = "prints.cpp",
         .kernels = {"print_lines"}) {
   const u64 dropped = print_from_all(trial, 1, 3, 2);
@@ -125,6 +137,23 @@ TN_CASE(.name = "printf.before_trap", .rule = "live-print", .tier = Tier::full,
     trial.stream.synchronize();
   });
   expect_text(trial, trial.take_prints(), "last words\n");
+}
+
+TN_CASE(.name = "printf.assertion", .rule = "trap", .tier = Tier::full, .source = "prints.cpp",
+        .kernels = {"assert_in_one_thread"}) {
+  const auto run = [&](i32 failing_thread) {
+    trial.launch("assert_in_one_thread", {.grid = 3, .block = 64}, failing_thread);
+    trial.stream.synchronize();
+  };
+  run(-1);
+  trial.expect_error("a false assertion", {TN_ERROR_KERNEL_FAILED, TN_ERROR_DEVICE_LOST},
+                     [&] { run(150); });
+  const std::string message = tn_last_error().message + trial.take_prints();
+  // Without live printing, a device that is lost takes the message with it.
+  const bool survives =
+      trial.device.can(TN_CAN(LIVE_PRINT)) || tn_last_error().status == TN_ERROR_KERNEL_FAILED;
+  trial.require(!survives || message.find("marker 150") != std::string::npos,
+                "the assertion's message is missing from: {}", message);
 }
 
 TN_CASE(.name = "printf.overflow", .rule = "print-overflow", .tier = Tier::full,

@@ -61,6 +61,8 @@ class Trial {
   // Data, which depends on nothing but the seed and the case's name.
 
   u64 random_below(u64 bound);
+  /// From 0 to 1.
+  f64 random_fraction() { return static_cast<f64>(random_below(u64{1} << 53)) * 0x1p-53; }
   /// Any bits at all.
   template <typename T>
   std::vector<T> random(size_t count) {

@@ -26,6 +26,7 @@ struct Message {
     loading_ahead,  ///< A crash from now on is not the current case's.
     loading,        ///< The current case is compiling and loading its own kernels.
     running,
+    running_long,
     ended,      ///< `result` is the current case's, and the next one has begun.
     abandoned,  ///< `result` is the current case's, and this worker can run no more.
     exiting,    ///< `result` stands if the worker now exits in good order.

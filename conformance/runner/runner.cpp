@@ -31,11 +31,11 @@ class Run {
   bool finished() const { return job_.first == report_.cases.size(); }
 
   double running_seconds() const { return static_cast<double>(job_.selection.limits.seconds); }
-  /// For starting a driver, and for compiling.
-  double loading_seconds() const { return std::max(150.0, 5 * running_seconds()); }
+  /// For starting a driver, for compiling, and for the longest cases.
+  double slow_seconds() const { return std::max(150.0, 5 * running_seconds()); }
 
   void accept_plan(WorkerProcess& worker) {
-    std::optional<Message> message = worker.receive(loading_seconds());
+    std::optional<Message> message = worker.receive(slow_seconds());
     if (!message) {
       fail(TN_ERROR_DRIVER, "the process that looked for the device {}", worker.describe_end());
     }
@@ -54,9 +54,9 @@ class Run {
     using enum Message::Kind;
     Message last{.kind = running};
     while (!finished() && last.kind != abandoned) {
-      const bool is_loading = last.kind == loading || last.kind == loading_ahead;
-      std::optional<Message> message =
-          worker.receive(is_loading ? loading_seconds() : running_seconds());
+      const bool is_slow =
+          last.kind == loading || last.kind == loading_ahead || last.kind == running_long;
+      std::optional<Message> message = worker.receive(is_slow ? slow_seconds() : running_seconds());
       if (!message) {
         account_for_end(worker, last);
         return;

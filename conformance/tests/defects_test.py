@@ -11,7 +11,7 @@ class RightPlugins(Sandbox):
         failures = [case for case in report["cases"] if case["status"] == "fail"]
         self.assertEqual(failures, [])
         # The largest cases are incomplete on a machine that is short of memory.
-        self.assertLessEqual(set(names_with(report, "incomplete")), {"access.past_2_32_bytes"})
+        self.assertEqual([n for n in names_with(report, "incomplete") if "2_32_bytes" not in n], [])
         self.assertGreater(report["passed"], 50)
         return report
 

@@ -39,12 +39,19 @@ class Rules(unittest.TestCase):
         self.assertIn("live_print", rows)
         self.assertEqual(unmentioned(rows), set())
 
-    def test_every_slot_is_under_a_rule_or_is_listed_as_untested(self):
+    def test_every_slot_is_under_a_rule(self):
         tables = (HEADERS / "plugin.h").read_text().split("} tn_host;")[1]
         slots = re.findall(r"\(\*(\w+)\)\(", tables)
         self.assertIn("copy_rows", slots)
-        untested = set(re.findall(r"`(\w+)`", PAGE.split("## Not yet under a rule")[1]))
-        self.assertEqual(unmentioned(slots), untested)
+        self.assertEqual(unmentioned(slots), set())
+
+    def test_every_math_function_has_a_case(self):
+        headers = (ROOT / "core/device/tenon/device/math").glob("*.hpp")
+        text = "".join(path.read_text() for path in headers if path.name != "fast.hpp")
+        public = set(re.findall(r"template <Numeric [^{]*?TN_INLINE [^(]* (\w+)\(", text))
+        self.assertLessEqual({"erf", "pow", "clamp"}, public)
+        rows = (ROOT / "conformance/cases/device/math_functions.hpp").read_text()
+        self.assertEqual(public - set(re.findall(r"^  X\((\w+),", rows, re.MULTILINE)), set())
 
 
 if __name__ == "__main__":

@@ -128,6 +128,7 @@ class Worker {
     const tn_status status = to_status(tn_fail, [&] {
       require_target_for(entry.info.rule, device_);
       LoadedKernels kernels = load_kernels(index);
+      if (entry.info.is_long) send({.kind = Message::Kind::running_long});
       start = Clock::now();
       entry.run(
           trial.emplace(device_, std::move(kernels), seed_for(entry.info), job_.selection.limits));

@@ -29,6 +29,23 @@ TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_padded(i32* out, TailPadded padded, i16 
 
 TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_short(i16* out, i16 last) { *out = last; }
 
+/// Writes the bytes of each argument, one straight after another.
+template <typename... Parameters>
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_bytes(u8* out, Parameters... arguments) {
+  ((__builtin_memcpy(out, &arguments, sizeof arguments), out += sizeof arguments), ...);
+}
+
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void echo_nested(Empty /*first*/, Nested nested, Empty /*second*/,
+                                               u64* out) {
+  out[0] = nested.bytes[2];
+  out[1] = static_cast<u32>(nested.pair[1].number);
+  out[2] = static_cast<u8>(nested.pair[1].letter);
+  out[3] = nested.half;
+  out[4] = nested.wide;
+}
+
+TN_KERNEL void take_nothing() { printf("ran\n"); }
+
 /// `Parameter` is some `Words`, or a reference to one. It runs with a thread for each word.
 template <typename Parameter>
 TN_KERNEL void echo_words(u8 before, Parameter words, u32* out, u64 after) {

@@ -10,6 +10,17 @@ TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_values(i32 narrow, u64 wide, f32 real, 
   *after = 1;
 }
 
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_formats(f32 real, i64 wide, i8 narrow) {
+  printf("");
+  printf("%F %A %e %G %%|%+d %#x %lld|%-6s|%06.1f\n", real, real, real, real, narrow, 255U, wide,
+         "ab", real);
+  print(true, f16(0.5F), bf16(-2), f8_e4m3fn(448), narrow, wide);
+}
+
+TN_KERNEL void assert_in_one_thread(i32 thread) {
+  assert(global_idx().x != thread, "marker", thread);
+}
+
 /// Each thread prints `lines` lines, which may be none.
 TN_KERNEL void print_lines(i32 label, i32 lines) {
   for (i32 line = 0; line < lines; ++line) {
