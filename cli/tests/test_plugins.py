@@ -77,6 +77,12 @@ class BringUp(PluginTest):
             self.assertEqual(statuses["events.wait"], "incomplete")
         self.assertFalse(any(d["certified"] for d in self.json("devices --json")["devices"][:2]))
 
+    def test_no_case_of_the_full_tier_fails_for_want_of_a_target(self):
+        self.install("bare")
+        report = json.loads(self.tenon("conform --device bare --tier full --json", 1).stdout)
+        self.assertEqual([case for case in report["cases"] if case["status"] == "fail"], [])
+        self.assertGreater(report["passed"], 15)
+
     def test_the_summary_says_what_to_do_next(self):
         self.install("bare", "no_launch", "short_copy")
         for name, advice in (

@@ -15,7 +15,8 @@ void refuse_if_in_bring_up(const Device& device) {
 }
 
 void require_target_for(std::string_view rule, const Device& device) {
-  if (!rule.starts_with("target-") || device.target().arch[0] != '\0') return;
+  const bool names_target = rule.starts_with("target-") || rule == "packages";
+  if (!names_target || device.target().arch[0] != '\0') return;
   fail(TN_ERROR_NO_DEVICE, "{} is unavailable: {}", device.id(), device.info().unavailable);
 }
 
