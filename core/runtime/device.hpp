@@ -40,6 +40,7 @@ class Device final : public Object {
   bool is_available() const { return target_ != nullptr && info_.unavailable[0] == '\0'; }
   /// A device in bring-up has one too, which may be blank. It can be opened, but runs no kernel.
   const Target* described_target() const { return target_; }
+  bool is_checking() const { return info().kind == TN_DEVICE_CHECKING; }
   /// Throws if the device is unavailable.
   const Target& target() const;
 

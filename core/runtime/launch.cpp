@@ -103,6 +103,8 @@ void launch(Stream& stream, Kernel& kernel, const tn_launch_shape& given_shape,
   pack_arguments(kernel, arguments, block);
   if (is_empty(shape.grid)) return device.check_not_lost();
 
+  // The kernel must find that what was released before its launch is gone.
+  if (device.is_checking()) device.trim();
   kernel.note_launch();
   Queue& queue = stream.queue();
   queue.submit([&](tn_plugin_stream handle) {

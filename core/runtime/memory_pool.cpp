@@ -30,7 +30,8 @@ Block MemoryPool::take(std::uint64_t size, const Queue* queue) {
     fail(TN_ERROR_OUT_OF_MEMORY, "{}: out of memory: asked for {}, and a buffer holds at most {}",
          device_.id(), describe_bytes(size), describe_bytes(limit));
   }
-  const std::uint64_t capacity = std::clamp(size_class(size), size, limit);
+  const std::uint64_t capacity =
+      device_.is_checking() ? size : std::clamp(size_class(size), size, limit);
   std::optional<Block> block = reuse(capacity, queue);
   if (!block) block = allocate(size, capacity);
   const std::scoped_lock lock{mutex_};
@@ -87,19 +88,19 @@ Block MemoryPool::import(std::uint64_t address, std::uint64_t size) {
 void MemoryPool::give_back(const Block& block) noexcept {
   Returned returned{block, device_.queues().backlog()};
   const std::scoped_lock lock{mutex_};
-  if (block.is_imported) {
-    imports_.push_back(std::move(returned));
+  if (!block.is_imported) usage_.used_bytes -= block.capacity;
+  if (block.is_imported || device_.is_checking()) {
+    leaving_.push_back(std::move(returned));
     return;
   }
-  usage_.used_bytes -= block.capacity;
   usage_.cached_bytes += block.capacity;
   cached_.emplace(block.capacity, std::move(returned));
 }
 
 void MemoryPool::free_surplus() {
   const std::scoped_lock lock{mutex_};
-  for (; !imports_.empty() && imports_.front().backlog.is_done(); imports_.pop_front()) {
-    free(imports_.front().block);
+  for (; !leaving_.empty() && leaving_.front().backlog.is_done(); leaving_.pop_front()) {
+    free(leaving_.front().block);
   }
   const std::uint64_t allowance = device_.info().memory_bytes / cached_share_divisor;
   for (auto next = cached_.end(); usage_.cached_bytes > allowance && next != cached_.begin();) {
@@ -114,7 +115,7 @@ void MemoryPool::free_surplus() {
 void MemoryPool::trim() {
   std::unique_lock lock{mutex_};
   const auto cached = std::exchange(cached_, {});
-  const auto imports = std::exchange(imports_, {});
+  const auto leaving = std::exchange(leaving_, {});
   usage_.cached_bytes = 0;
   lock.unlock();
 
@@ -123,7 +124,7 @@ void MemoryPool::trim() {
     free(returned.block);
   };
   for (const auto& [capacity, returned] : cached) wait_and_free(returned);
-  for (const Returned& returned : imports) wait_and_free(returned);
+  for (const Returned& returned : leaving) wait_and_free(returned);
 }
 
 tn_pool_usage MemoryPool::usage() {

@@ -27,6 +27,9 @@ struct Block {
 /// A block comes back behind all the work then queued on the device, since any kernel may hold its
 /// address. It is given out again once that work is done, or at once to a stream if only that
 /// stream's own work is left. Blocks are never split: sizes are rounded up to classes instead.
+///
+/// A checking device must see each buffer's own bounds and life, so its blocks are neither rounded
+/// up nor given out again.
 class MemoryPool {
  public:
   MemoryPool(Device& device, tn_memory_kind kind) : device_{device}, kind_{kind} {}
@@ -56,7 +59,7 @@ class MemoryPool {
   const tn_memory_kind kind_;
   std::mutex mutex_;
   std::multimap<std::uint64_t, Returned> cached_;  ///< By capacity, and then oldest first.
-  std::list<Returned> imports_;                    ///< Waiting to be forgotten, oldest first.
+  std::list<Returned> leaving_;                    ///< Never to be reused, oldest first.
   tn_pool_usage usage_{};
 };
 
