@@ -2,9 +2,14 @@ tenon_add_test(cpu_driver
   SOURCES linux_files_test.cpp target_test.cpp thread_pool_test.cpp work_queue_test.cpp
   LIBRARIES tenon_cpu_driver)
 
+# The check plugin's tests use it too.
+add_library(cpu_random_trials STATIC random_program.cpp random_trials.cpp)
+tenon_build_as_one(cpu_random_trials)
+target_link_libraries(cpu_random_trials PUBLIC Tenon::runtime tenon_support)
+
 tenon_add_test(cpu_device
-  SOURCES block_loops_test.cpp device_test.cpp random_barriers_test.cpp random_program.cpp
-  LIBRARIES Tenon::runtime)
+  SOURCES block_loops_test.cpp device_test.cpp random_barriers_test.cpp
+  LIBRARIES cpu_random_trials)
 tenon_embed_sources(cpu_device_test cpu_test_kernels BASE . FILES
   block_loops.kernel.cpp
   device.kernel.cpp)

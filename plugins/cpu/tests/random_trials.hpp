@@ -1,0 +1,34 @@
+/// \file
+/// Random programs, with the launches that are worth trying them on.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tenon/tenon.hpp>
+
+namespace tenon::cpu {
+
+struct RandomLaunch {
+  Dim3 block;
+  u32 input;
+  std::vector<u32> expected;  ///< From the model.
+
+  /// Returns each thread's result.
+  std::vector<u32> run(const Stream& stream, const Kernel& kernel) const;
+};
+
+struct RandomTrial {
+  std::string name;
+  std::string source;
+  /// At least three, which are valid and take the program through several barriers.
+  std::vector<RandomLaunch> launches;
+  /// Those in which the threads of some block wait at different barriers.
+  std::vector<RandomLaunch> divergent_launches;
+};
+
+std::vector<RandomTrial> draw_trials(std::size_t count, u32 seed);
+std::vector<Kernel> compile_trials(const Device& device, std::span<const RandomTrial> trials);
+
+}  // namespace tenon::cpu
