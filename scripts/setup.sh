@@ -17,7 +17,7 @@ apt_packages() {
     build)
       echo cmake ninja-build ccache g++ clang-22 lld-22 llvm-22-dev libclang-22-dev \
         libclang-cpp22-dev liblld-22-dev libpolly-22-dev libc++-22-dev libzstd-dev zlib1g-dev \
-        libboost-dev libcli11-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
+        libboost-dev libboost-context-dev libcli11-dev libfmt-dev libxxhash-dev nlohmann-json3-dev
       ;;
     test) echo doctest-dev python3-venv qemu-user ;;
     lint) echo clang-format-22 clang-tidy-22 git shellcheck python3-venv ;;
@@ -28,7 +28,7 @@ conda_packages() {
   case $1 in
     build)
       echo cmake ninja ccache clangxx=22 clangdev=22 llvmdev=22 lld=22 libcxx-devel=22 zstd zlib \
-        libxml2-devel libboost-headers cli11 fmt xxhash nlohmann_json
+        libxml2-devel libboost-devel cli11 fmt xxhash nlohmann_json
       ;;
     test) echo doctest python ;;
     lint) echo clang-tools=22 git shellcheck python ;;

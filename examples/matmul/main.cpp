@@ -91,9 +91,11 @@ bool multiply(const tenon::Stream& stream, const char* type, i64 n, double toler
 
 int main() try {
   const tenon::Stream stream{tenon::select_device()};
+  // A checking device or a simulator would take hours at full size.
+  const i64 shrink = stream.device().info().kind < TN_DEVICE_CPU ? 16 : 1;
   const bool right = stream.device().can(TN_CAN(MATRIX))
-                         ? multiply<bf16>(stream, "bf16", 4096, 4e-3)
-                         : multiply<float>(stream, "f32", 1024, 1e-5);
+                         ? multiply<bf16>(stream, "bf16", 4096 / shrink, 4e-3)
+                         : multiply<float>(stream, "f32", 1024 / shrink, 1e-5);
   return right ? 0 : 1;
 } catch (const tenon::Error& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -46,6 +46,9 @@ class Stream {
   void wait(const Event& event);
   void synchronize() { queue_.synchronize(); }
 
+  /// For a plugin that runs kernels in its own way.
+  WorkQueue& queue() { return queue_; }
+
  private:
   ThreadPool& pool_;
   WorkQueue queue_;
