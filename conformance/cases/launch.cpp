@@ -42,6 +42,41 @@ void expect_last_threads_to_run(Trial& trial, u64 past) {
   trial.expect_each(marks, "the thread before the last by", [](size_t index) { return index; });
 }
 
+constexpr i32 far_stride = 131'072;
+
+u64 size_past(Trial& trial, u64 offset) {
+  return trial.scaled(std::min(trial.info.max_allocation_bytes, offset + 2 * far_stride));
+}
+
+/// Transfers and a kernel must agree on the bytes on either side of 2^31 and of 2^32.
+void expect_far_bytes(Trial& trial, const Buffer<u8>& memory) {
+  std::vector<i32> rows;
+  for (const i32 row : {0, 1, 16'383, 16'384, 16'385, 32'767, 32'768, 32'769}) {
+    if (u64{far_stride} * row < memory.size()) rows.push_back(row);
+  }
+  const auto at = [&](size_t index) { return memory.view(u64{far_stride} * rows[index], 1); };
+  const auto label = [&](size_t index) {
+    return format("byte {:#x}", u64{far_stride} * rows[index]);
+  };
+  const auto before = trial.random<u8>(rows.size());
+  const auto after = trial.random<u8>(rows.size());
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (index % 2 == 0) trial.stream.fill(at(index), before[index]);
+    if (index % 2 == 1) trial.stream.upload(at(index), {&before[index], 1});
+  }
+
+  const auto values = trial.inout(after);
+  trial.launch("exchange_far", {.block = rows.size()}, memory, trial.input(rows), far_stride,
+               values);
+  trial.circumstances = "as a kernel read it";
+  trial.expect(values, label, before);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    trial.stream.copy(values.view(index, 1), at(index));
+  }
+  trial.circumstances = "after a kernel wrote it";
+  trial.expect(values, label, after);
+}
+
 }  // namespace
 
 TN_CASE(.name = "launch.single_thread", .rule = "every-thread-once", .source = "launch.cpp",
@@ -218,34 +253,24 @@ TN_CASE(.name = "access.mapped_memory", .rule = "mapped-memory", .needs = TN_CAN
   }
 }
 
+TN_CASE(.name = "access.past_2_31_bytes", .rule = "large-allocation", .source = "launch.cpp",
+        .kernels = {"exchange_far"}) {
+  // It touches a few pages. So that an application whose device is nearly full still gets through
+  // the gate, it makes do with what is free; the full tier insists.
+  u64 size = size_past(trial, u64{1} << 31);
+  Buffer<u8> memory;
+  while (size > (64 << 20) && tn_buffer_create(trial.device.get(), TN_MEMORY_DEVICE, size,
+                                               memory.out()) == TN_ERROR_OUT_OF_MEMORY) {
+    size /= 2;
+  }
+  expect_far_bytes(trial, memory ? memory : Buffer<u8>{trial.device, size});
+  memory = {};
+  trial.device.trim();
+}
+
 TN_CASE(.name = "access.past_2_32_bytes", .rule = "large-allocation", .tier = Tier::full,
         .source = "launch.cpp", .kernels = {"exchange_far"}) {
-  constexpr i32 stride = 131'072;
-  const u64 size =
-      trial.scaled(std::min(trial.info.max_allocation_bytes, (u64{1} << 32) + 2 * stride));
-  std::vector<i32> rows;
-  for (const i32 row : {0, 1, 16'383, 16'384, 16'385, 32'767, 32'768, 32'769}) {
-    if (u64{stride} * row < size) rows.push_back(row);
-  }
-  const Buffer<u8> memory{trial.device, size};
-  const auto at = [&](size_t index) { return memory.view(u64{stride} * rows[index], 1); };
-  const auto label = [&](size_t index) { return format("byte {:#x}", u64{stride} * rows[index]); };
-  const auto before = trial.random<u8>(rows.size());
-  const auto after = trial.random<u8>(rows.size());
-  for (size_t index = 0; index < rows.size(); ++index) {
-    if (index % 2 == 0) trial.stream.fill(at(index), before[index]);
-    if (index % 2 == 1) trial.stream.upload(at(index), {&before[index], 1});
-  }
-
-  const auto values = trial.inout(after);
-  trial.launch("exchange_far", {.block = rows.size()}, memory, trial.input(rows), stride, values);
-  trial.circumstances = "as a kernel read it";
-  trial.expect(values, label, before);
-  for (size_t index = 0; index < rows.size(); ++index) {
-    trial.stream.copy(values.view(index, 1), at(index));
-  }
-  trial.circumstances = "after a kernel wrote it";
-  trial.expect(values, label, after);
+  expect_far_bytes(trial, Buffer<u8>{trial.device, size_past(trial, u64{1} << 32)});
 }
 
 }  // namespace tenon::conformance

@@ -32,7 +32,7 @@ runtime::Package package_that_answers(const Device& device, i32 answer) {
 
 }  // namespace
 
-TN_CASE(.name = "launch.same_name", .rule = "kernel-lifetime", .tier = Tier::full) {
+TN_CASE(.name = "launch.same_name", .rule = "kernel-lifetime") {
   const Kernel kept = Module{trial.device, source_that_answers(1)}.kernel("answer");
   for (i32 round = 0; round < 6; ++round) {
     const i32 answer = 2 - round % 2;
