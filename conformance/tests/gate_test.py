@@ -114,7 +114,7 @@ class Certificates(Sandbox):
         (path,) = self.certificates()
         good = path.read_bytes()
         flipped = good[:-30] + bytes([good[-30] ^ 1]) + good[-29:]
-        newer = good.replace(b"certificate 1 ", b"certificate 9 ", 1)
+        newer = good.replace(b"certificate 2 ", b"certificate 9 ", 1)
         for damaged in (b"", good[: len(good) // 2], flipped, newer):
             path.write_bytes(damaged)
             result = self.probe(BROKEN, "state", "certify", "state")
