@@ -2,9 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 #include <tenon/tenon.hpp>
 

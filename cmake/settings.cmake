@@ -18,7 +18,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # Designated initialisers leave optional fields out on purpose.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TENON_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(TENON_WERROR)
+  # A newer release of a dependency must not stop a user's build.
+  add_compile_options(-Werror -Wno-error=deprecated-declarations)
+endif()
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld TENON_HAVE_LLD)

@@ -10,7 +10,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -59,7 +58,7 @@ class Reader {
     if constexpr (std::is_same_v<T, bool>) {
       value = take(1)[0] != 0;
     } else if constexpr (Number<T>) {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = take(read_count());
     } else if constexpr (requires { value.emplace_back(); }) {

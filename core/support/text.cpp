@@ -7,7 +7,7 @@
 
 namespace tenon {
 
-std::string format_erased(fmt::string_view pattern, fmt::format_args arguments) {
+std::string format_unchecked(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
 }
 

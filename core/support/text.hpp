@@ -17,7 +17,18 @@
 
 namespace tenon {
 
-std::string format_erased(fmt::string_view pattern, fmt::format_args arguments);
+std::string format_unchecked(fmt::string_view pattern, fmt::format_args arguments);
+
+/// For a function that has taken a `fmt::format_string`. Releases of fmt differ in how one gives up
+/// its text.
+template <typename Pattern>
+std::string format_erased(const Pattern& pattern, fmt::format_args arguments) {
+  if constexpr (requires { pattern.get(); }) {
+    return format_unchecked(pattern.get(), arguments);
+  } else {
+    return format_unchecked(pattern, arguments);
+  }
+}
 
 /// `fmt::format`. It is an object, so that argument-dependent lookup cannot find `std::format`.
 inline constexpr auto format = []<typename... Arguments>(fmt::format_string<Arguments...> pattern,

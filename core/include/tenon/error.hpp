@@ -2,6 +2,7 @@
 /// The exception of the C++ layers, and the way back from it to a status.
 #pragma once
 
+#include <cstdint>
 #include <new>
 #include <stdexcept>
 #include <string>

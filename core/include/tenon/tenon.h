@@ -18,7 +18,8 @@ typedef struct tn_buffer_s* tn_buffer;
 typedef struct tn_module_s* tn_module;
 typedef struct tn_kernel_s* tn_kernel;
 
-/// Both take any of the handles above, and ignore NULL.
+/// Both take any of the handles above, and ignore NULL. The last release of a stream waits for its
+/// work, and that of a kernel which has been launched waits for the device's.
 TN_API void tn_retain(void* handle);
 TN_API void tn_release(void* handle);
 
