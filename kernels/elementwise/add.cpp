@@ -151,13 +151,15 @@ tenon::kernels::Operation tenon::kernels::add_operation() {
           "over a 0-d one, and then the wider type. u8 with i8 gives i16, and f16 with bf16 gives "
           "f32. Mixing u16, u32 or u64 with other integers is refused, as is mixing fp8 or an "
           "integer past 64 bits with any other type.\n\n"
-          "Integers wrap, bools are or-ed, and floats narrower than f32 are summed in f32.",
+          "Integers wrap, bools are or-ed, and floats narrower than f32 are summed in f32. "
+          "`out` may be `input` or `other` itself.",
       .inputs = {{"input", "Any shape"}, {"other", "Any shape that broadcasts with it"}},
       .outputs = {{"out", "The broadcast shape"}},
       .attributes = {{"alpha", TN_ATTRIBUTE_REAL,
                       "What `other` is multiplied by; a whole number unless `out` is a float",
                       tn_attribute{.kind = TN_ATTRIBUTE_INTEGER, .value = {.integer = 1}}}},
       .candidates = describe<portable_add::Problem>(portable_add::candidates),
+      .works_in_place = true,
       .infer = portable_add::infer,
       .prepare = portable_add::prepare,
   };

@@ -62,6 +62,8 @@ struct Operation {
   std::vector<Operand> outputs;
   std::vector<Attribute> attributes;
   std::vector<tn_candidate_info> candidates;
+  /// Whether an output may be one of the inputs itself, element for element.
+  bool works_in_place = false;
   /// The shape rule. It throws for inputs or attributes that it does not take, naming them.
   std::vector<TensorType> (*infer)(const Request&);
   /// Sees only requests that `infer` took, whose outputs have its types and are not all empty.

@@ -56,6 +56,10 @@ std::uint64_t locate(const Layout& tensor, tn_buffer buffer, tn_device device) {
   return address;
 }
 
+bool same_layout(const Layout& one, const Layout& other) {
+  return one.dtype == other.dtype && one.extents == other.extents && one.strides == other.strides;
+}
+
 bool overlap(const Layout& one, std::uint64_t one_address, const Layout& other,
              std::uint64_t other_address) {
   if (one.empty() || other.empty()) return false;
@@ -134,6 +138,10 @@ struct tn_plan_s {
   void check_overlaps(std::span<const std::uint64_t> addresses) const {
     for (std::size_t output = first_output_; output < tensors_.size(); ++output) {
       for (std::size_t other = 0; other < output; ++other) {
+        const bool in_place = operation_.works_in_place && other < first_output_ &&
+                              addresses[output] == addresses[other] &&
+                              same_layout(tensors_[output], tensors_[other]);
+        if (in_place) continue;
         if (overlap(tensors_[output], addresses[output], tensors_[other], addresses[other])) {
           fail(TN_ERROR_INVALID_ARGUMENT, "'{}' overlaps '{}': give it memory of its own",
                tensors_[output].name, tensors_[other].name);

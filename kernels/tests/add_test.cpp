@@ -44,6 +44,17 @@ void check_add(Types types, const Shapes& shapes, Placement placement, double al
   CHECK(infer({"add", {input.view(), other.view()}})[0].extents == shapes.out);
 }
 
+TEST_CASE("add works in place, but on no other overlap") {
+  const auto values = stream().upload(std::vector<f32>{1, 2, 3, 4});
+  const TensorView matrix{values, {2, 2}};
+  add(stream(), matrix, matrix, matrix, 2);
+  CHECK((stream().download(values) == std::vector<f32>{3, 6, 9, 12}));
+  for (const TensorView& other : {TensorView{values, {2, 2}, {1, 2}}, TensorView{values, {2}}}) {
+    CHECK_FAILS(add(stream(), matrix, other, matrix), TN_ERROR_INVALID_ARGUMENT,
+                "overlaps 'other'");
+  }
+}
+
 tn_dtype result_type(tn_dtype left, tn_dtype right, const Shape& right_shape = {2}) {
   return infer({"add", {{Buffer<>{}, left, {2}}, {Buffer<>{}, right, right_shape}}})[0].dtype;
 }
