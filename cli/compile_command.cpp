@@ -18,7 +18,7 @@ tn_emit parse_emit(const std::string& name) {
 std::string describe(const tn_kernel_resources& resources) {
   const std::string shared = format("{} bytes of shared memory", resources.shared_bytes);
   if (resources.registers == 0 && resources.spill_bytes == 0) {
-    return shared + "; this output does not settle registers and spills";
+    return shared + "; the driver settles registers and spills: add --device to ask it";
   }
   const std::string registers =
       resources.registers == 0 ? "" : format("{} registers, ", resources.registers);
@@ -33,8 +33,14 @@ Exit compile_kernel(const Arguments& arguments) {
   }
   if (!to_terminal) check_output(output, arguments.value("FILE"));
   const std::string kernel = arguments.value("--kernel");
-  const auto [code, resources] = compile(arguments.value("--target"), read_source(arguments),
-                                         kernel, parse_emit(arguments.value("--emit")));
+  const std::string target = arguments.value("--target");
+  const Source source = read_source(arguments);
+  auto [code, resources] = compile(target, source, kernel, parse_emit(arguments.value("--emit")));
+  if (arguments.has("--device")) {
+    const Device device = select_device(arguments.value("--device"));
+    resources =
+        Module::open_package(device, pack(source, {kernel}, {target})).kernel(kernel).resources();
+  }
   if (to_terminal) {
     std::fwrite(code.data(), 1, code.size(), stdout);
   } else {
@@ -66,6 +72,7 @@ Command compile_command() {
            .help = "LLVM IR before or after optimisation, assembly, or what the plugin loads "
                    "(the default)",
            .choices = {"llvm", "llvm-opt", "asm", "binary"}},
+          {"--device", "SELECTOR", "Report the figures of the kernel as this device loads it"},
           {"--json", "", "Print the kernel's registers, spills and shared memory as JSON"},
       }),
       .examples =

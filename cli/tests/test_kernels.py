@@ -164,6 +164,11 @@ class Compile(KernelTest):
         self.assertEqual(list(figures), ["kernel", "registers", "spill_bytes", "shared_bytes"])
         self.assertEqual(figures["shared_bytes"], 256)
 
+    def test_figures_from_a_device(self):
+        figures = self.json(self.START + "-o k.out --json --device cpu")
+        self.assertEqual(figures["shared_bytes"], 256)
+        self.refused(self.START + "-o k.out --device acme", "unknown device")
+
     def test_bad_input(self):
         self.refused(self.START + "--emit ptx -o k.out", "llvm-opt")
         self.refused(self.START + "-o k.cpp", "k.cpp", "source")
