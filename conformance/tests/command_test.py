@@ -90,7 +90,7 @@ class Fleets(Sandbox):
             self.conform("unchanged", "--filter", "devices.*", "--shard", f"{index}/2")
             for index in (1, 2)
         ]
-        self.assertCountEqual(sum((names_with(shard, "pass") for shard in shards), []), whole)
+        self.assertCountEqual(names_with(shards[0], "pass") + names_with(shards[1], "pass"), whole)
         unfiltered = self.conform("unchanged", "--shard", "1/1000")
         self.assertEqual((unfiltered["verdict"], unfiltered["passed"]), ("incomplete", 1))
         self.assertEqual(self.certificates(), [])

@@ -38,6 +38,15 @@ void make_minimal(Double& it) {
   };
 }
 
+/// As a plugin that was built before the optional slots were added. What lies past the end of its
+/// tables would crash if it were called.
+void shorten_tables(Double& it) {
+  it.memory.size = offsetof(tn_memory_table, fill);
+  it.memory.fill = [](auto...) -> tn_status { std::abort(); };
+  it.memory.copy_rows = [](auto...) -> tn_status { std::abort(); };
+  it.edit_info = [](tn_device_info& info) { info.capabilities &= ~TN_CAN(IMPORT_MEMORY); };
+}
+
 /// Differs from `unchanged` in nothing but one field of its target.
 void retune(Double& it) {
   it.edit_info = [](tn_device_info& info) { plugin::assign(info.driver_version, "unchanged"); };
@@ -59,6 +68,9 @@ constexpr Variant other_variants[] = {
     {"unchanged", "", [](Double&) {}},
     {"retuned", "", retune},
     {"minimal", "", make_minimal},
+    {"twins", "", add_twin},
+    {"older_tables", "", shorten_tables},
+    {"newer_tables", "", [](Double& it) { it.memory.size += 4 * sizeof(void*); }},
     {"hostile_strings", "", use_hostile_strings},
     {"talkative", "",
      [](Double& it) {

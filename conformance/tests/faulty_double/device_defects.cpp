@@ -2,6 +2,7 @@
 /// Defects in the devices table: wrong descriptions, and limits or claims that do not hold.
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 
 #include "variant.hpp"
 
@@ -56,6 +57,16 @@ constexpr Variant device_variants[] = {
      [](Double& it) {
        it.edit_info = [](tn_device_info& info) { info.capabilities |= TN_CAN(NATIVE_HANDLES); };
      }},
+    {"claims_async_copy_with_no_rows", "shared.async_copy_claim",
+     [](Double& it) {
+       it.edit_info = [](tn_device_info& info) { info.capabilities |= TN_CAN(ASYNC_COPY); };
+     }},
+    {"runs_every_target", "launch.package",
+     [](Double& it) {
+       it.devices.runs_target = [](auto, auto, auto* runs) { return *runs = 1, TN_OK; };
+     }},
+    {"driver_loaded_globally", "process.symbols",
+     [](Double&) { dlopen(TENON_CPU_PLUGIN_PATH, RTLD_NOW | RTLD_GLOBAL); }},
     {"crashes_at_exit", "process.exit",
      [](Double& it) {
        it.devices.open = [](auto... arguments) {

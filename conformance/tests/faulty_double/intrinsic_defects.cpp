@@ -6,6 +6,8 @@ namespace tenon::faulty {
 namespace {
 
 constexpr const char* finite_math[] = {"-menable-no-nans", "-menable-no-infs", nullptr};
+constexpr const char* fast_math[] = {"-mreassociate", "-fno-signed-zeros", "-freciprocal-math",
+                                     nullptr};
 
 constexpr Variant intrinsic_variants[] = {
     {"bf16_truncates", "convert.bf16",
@@ -43,6 +45,10 @@ constexpr Variant intrinsic_variants[] = {
      [](Double& it) { it.miscompilation = "-DADD_THEN_FETCH"; }},
     {"atomic_min_always_signed", "atomics.u32",
      [](Double& it) { it.miscompilation = "-DSIGNED_MIN"; }},
+    {"compiles_with_fast_math", "math.exp.f32",
+     [](Double& it) {
+       it.edit_target = [](tn_target& target) { target.clang_options = fast_math; };
+     }},
     {"assumes_finite_math", "numbers.f32",
      [](Double& it) {
        it.edit_target = [](tn_target& target) { target.clang_options = finite_math; };

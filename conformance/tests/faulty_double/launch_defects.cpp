@@ -2,7 +2,10 @@
 /// Defects in the launch table: shapes, arguments, loading, streams and events.
 #include <algorithm>
 #include <csignal>
+#include <map>
+#include <mutex>
 #include <set>
+#include <string>
 #include <string_view>
 
 #include "variant.hpp"
@@ -81,6 +84,30 @@ constexpr Variant launch_variants[] = {
      }>},
     {"one_kernel_crashes_the_driver", "launch.divergence",
      spoil_one_kernel<[] { return std::raise(SIGSEGV), TN_OK; }>},
+    {"kernels_cached_by_name", "launch.same_name",
+     [](Double& it) {
+       static const auto load = it.launch.load_kernel;
+       it.launch.unload_kernel = [](auto) {};
+       it.launch.load_kernel = [](auto device, auto* binary, auto* resources, auto* kernel) {
+         static std::mutex mutex;
+         static std::map<std::string, tn_plugin_kernel> first;
+         const tn_status status = load(device, binary, resources, kernel);
+         const std::scoped_lock lock{mutex};
+         *kernel = first.try_emplace(binary->name, *kernel).first->second;
+         return status;
+       };
+     }},
+    {"full_queue_drops_launches", "streams.deep_queue",
+     [](Double& it) {
+       static int queued = 0;
+       it.edit_launch = [](Launch& launch) {
+         if (++queued > 4096) launch.shape.grid.x = 0;
+         return TN_OK;
+       };
+       it.launch.synchronize_stream = [](auto stream) {
+         return queued = 0, good.launch.synchronize_stream(stream);
+       };
+     }},
     {"synchronize_does_not_wait", "streams.synchronize",
      [](Double& it) {
        static int calls = 0;

@@ -93,6 +93,18 @@ constexpr Variant memory_variants[] = {
      edit_copies<[](Copy& copy) { copy.size = std::min<uint64_t>(copy.size, 4 << 20); }>},
     {"copy_offset_32_bits", "access.past_2_32_bytes",
      edit_copies<[](Copy& copy) { copy.from_offset &= UINT32_MAX; }>},
+    {"copy_offset_31_bits", "access.past_2_31_bytes",
+     edit_copies<[](Copy& copy) { copy.from_offset &= INT32_MAX; }>},
+    {"peer_copy_ignores_offset", "memory.peer",
+     [](Double& it) {
+       add_twin(it);
+       it.memory.copy_peer = [](auto stream, auto to, auto to_offset, auto from, auto from_offset,
+                                auto size) {
+         return good.memory.copy(stream, to, to_offset, from, from_offset / 256 * 256, size);
+       };
+     }},
+    {"fill_size_32_bits", "memory.fill_past_2_32_bytes",
+     edit_fills<[](Fill& fill) { fill.size &= UINT32_MAX; }>},
     {"small_copy_out_of_order", "streams.transfers_after_kernel", edit_copies<[](Copy& copy) {
        if (copy.size == 4) copy.stream = stray_stream();
      }>},
@@ -110,6 +122,8 @@ constexpr Variant memory_variants[] = {
      }>},
     {"rows_pitch_16_bits", "memory.copy_rows",
      edit_rows<[](tn_rows& rows) { rows.to_pitch &= 0xFFFF; }>},
+    {"rows_pitch_32_bits", "memory.rows_past_2_32_bytes",
+     edit_rows<[](tn_rows& rows) { rows.to_pitch &= UINT32_MAX; }>},
     {"rows_crash", "memory.copy_rows", edit_rows<[](tn_rows& rows) {
        if (rows.bytes == 1) std::raise(SIGSEGV);
      }>},

@@ -1,5 +1,6 @@
 /// \file
-/// A test double: the cpu plugin, changed in the one way that `TENON_FAULTY_DOUBLE` names. To add a
+/// A test double: a good device, changed in the one way that `TENON_FAULTY_DOUBLE` names. It is the
+/// CPU, or `check:warp64` for what needs warps or atoms. To add a
 /// defect, add a row to its table's file. The tests find it there.
 #pragma once
 
@@ -19,7 +20,7 @@ struct Tables {
   tn_intrinsics_table intrinsics;
 };
 
-/// A launch on its way to the cpu plugin, which reads the extents from both places.
+/// A launch on its way to the good plugin, which reads the extents from both places.
 struct Launch {
   tn_plugin_stream stream;
   tn_launch_shape shape;
@@ -34,7 +35,7 @@ struct Double : Tables {
   void (*edit_info)(tn_device_info&) = nullptr;
   void (*edit_target)(tn_target&) = nullptr;
   tn_status (*edit_launch)(Launch&) = nullptr;
-  /// Bound in place of the cpu plugin's, to functions in device/wrong_intrinsics.hpp.
+  /// Bound in place of the good plugin's, to functions in device/.
   std::vector<tn_intrinsic_row> rows = {};
   /// The option that turns on one of device/miscompilations.hpp.
   const char* miscompilation = nullptr;
@@ -48,13 +49,16 @@ struct Variant {
 };
 
 extern const tn_host* host;
-/// The cpu plugin's tables, unchanged.
+/// The good plugin's tables, unchanged.
 extern Tables good;
+
+/// Has the one device appear twice, with a `copy_peer` between the two.
+void add_twin(Double& it);
 
 /// A stream that is ordered with no other.
 tn_plugin_stream stray_stream();
 
 extern const std::span<const Variant> device_defects, memory_defects, launch_defects,
-    printf_defects, intrinsic_defects, circumstances;
+    printf_defects, intrinsic_defects, warp_defects, circumstances;
 
 }  // namespace tenon::faulty
