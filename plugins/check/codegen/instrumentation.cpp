@@ -166,7 +166,7 @@ class Instrumenter {
     } else if (auto* array = dyn_cast<llvm::AllocaInst>(&instruction)) {
       manifest_.add_private(*array);
     } else if (instruction.isIntDivRem()) {
-      guard_divisor(instruction);
+      guard_division(instruction);
     }
   }
 
@@ -238,15 +238,23 @@ class Instrumenter {
     }
   }
 
-  /// The host's processor would end the application.
-  void guard_divisor(Instruction& division) {
+  /// For a quotient that does not exist, the host's processor would end the application.
+  void guard_division(Instruction& division) {
     Value* divisor = division.getOperand(1);
     if (isa<llvm::Constant>(divisor)) return;
     llvm::IRBuilder<> builder{&division};
-    Value* is_zero = builder.CreateIsNull(divisor);
-    if (is_zero->getType()->isVectorTy()) is_zero = builder.CreateOrReduce(is_zero);
-    stop(*llvm::SplitBlockAndInsertIfThen(is_zero, &division, /*Unreachable=*/true),
-         Stop::division_by_zero);
+    llvm::Type* type = divisor->getType();
+    Value* is_invalid = builder.CreateIsNull(divisor);
+    if (division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem) {
+      const auto least = llvm::APInt::getSignedMinValue(type->getScalarSizeInBits());
+      Value* overflows = builder.CreateAnd(
+          builder.CreateICmpEQ(division.getOperand(0), llvm::ConstantInt::get(type, least)),
+          builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(type)));
+      is_invalid = builder.CreateOr(is_invalid, overflows);
+    }
+    if (type->isVectorTy()) is_invalid = builder.CreateOrReduce(is_invalid);
+    stop(*llvm::SplitBlockAndInsertIfThen(is_invalid, &division, /*Unreachable=*/true),
+         Stop::invalid_division);
   }
 
   void stop(Instruction& at, Stop reason) {

@@ -8,7 +8,7 @@
 namespace tenon::check {
 
 /// Why a thread stops its launch.
-enum class Stop : int32_t { trap, division_by_zero, unfinished_fragment };
+enum class Stop : int32_t { trap, invalid_division, unfinished_fragment };
 
 /// A part of an `OperandTile`.
 struct MatrixOperand {

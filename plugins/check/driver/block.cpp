@@ -55,8 +55,9 @@ struct Block::Call {
     switch (reason) {
       case Stop::trap:
         throw Finding{"trap", core.launch.cite(thread, "trapped")};
-      case Stop::division_by_zero:
-        throw Finding{"division by zero", core.launch.cite(thread, "divides an integer by 0")};
+      case Stop::invalid_division:
+        throw Finding{"invalid division",
+                      core.launch.cite(thread, "divides an integer by 0, or the least one by -1")};
       case Stop::unfinished_fragment:
         throw Finding{"missing wait",
                       core.launch.cite(thread, "uses a fragment that is still being summed"),

@@ -110,7 +110,8 @@ Group* Scheduler::meet(Thread& thread, Group& group, const char* waits_for) {
 }
 
 void Scheduler::leave(Group& group) {
-  if (--group.live == 0 || group.present.size() < group.live) return;
+  --group.live;
+  if (group.live == 0 || group.present.size() < group.live) return;
   Thread& leader = *group.present.back();
   leader.leads_meeting = true;
   wake(leader);

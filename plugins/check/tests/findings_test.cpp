@@ -25,7 +25,8 @@ TEST_CASE("findings about addresses") {
       {"load_askew", "misaligned access", {{"askew", "(5, 0, 0) reads 16 bytes at offset 8"}}},
       {"read_unwritten", unwritten, {{"unwritten", "(118, 0, 0) reads offset 36 of `tile`"}}},
       {"copy_padded", unwritten, {{"padded", "of `slots`"}}},
-      {"divide", "division by zero", {{"divide", "thread (0, 0, 0)"}}},
+      {"divide", "invalid division", {{"divide", "thread (0, 0, 0)"}}},
+      {"negate_least", "invalid division", {{"least", "thread (0, 0, 0)"}}},
       {"give_up", "trap", {{"trap", "thread (2, 0, 0) trapped"}}}};
   for (const char* selector : {"check:warp32", "check:minimal"}) {
     check_twins(selector, "memory.kernel.cpp", twins, launch_on_words);

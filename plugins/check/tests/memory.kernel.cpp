@@ -80,6 +80,11 @@ TN_KERNEL void divide(u32* data) {
 }
 
 template <bool Fixed>
+TN_KERNEL void negate_least(u32* data) {
+  data[0] = (-0x7fffffff - (Fixed ? 0 : 1)) / (-1 - thread_idx().x);  // [least]
+}
+
+template <bool Fixed>
 TN_KERNEL void give_up(u32* /*data*/) {
   if (!Fixed && global_idx().x == 130) __builtin_trap();  // [trap]
 }
