@@ -40,8 +40,7 @@ class Writer {
       write(std::uint64_t{std::size(value)});
       for (const auto& element : value) write(element);
     } else {
-      std::apply([&](const auto&... field) { (write(field), ...); },
-                 fields(const_cast<T&>(value)));
+      std::apply([&](const auto&... field) { (write(field), ...); }, fields(const_cast<T&>(value)));
     }
   }
 

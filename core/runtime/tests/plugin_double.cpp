@@ -92,7 +92,8 @@ void close_device(tn_plugin_device device) {
   cpu->devices->close(device);
 }
 
-/// Gives each run of the driver's compiler a number, which the loaded kernel shows as its registers.
+/// Gives each run of the driver's compiler a number, which the loaded kernel shows as its
+/// registers.
 tn_status finalize(tn_plugin_device /*device*/, const tn_binary* binary, const tn_sink* result) {
   static char runs = 0;
   ++runs;
