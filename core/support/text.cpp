@@ -1,6 +1,8 @@
 #define FMT_HEADER_ONLY
 #include "core/support/text.hpp"
 
+#include <bit>
+#include <cmath>
 #include <cstdio>
 
 #include <fmt/ranges.h>
@@ -51,10 +53,9 @@ std::string to_hex(std::span<const std::uint8_t> bytes) {
 std::string describe_bytes(std::uint64_t bytes) {
   if (bytes < 1024) return format("{} B", bytes);
   constexpr std::string_view prefixes = "KMGTPE";
-  double amount = static_cast<double>(bytes) / 1024;
-  std::size_t prefix = 0;
-  for (; amount >= 1024; amount /= 1024) ++prefix;
-  return format("{:.1f} {}iB", amount, prefixes[prefix]);
+  const int prefix = (std::bit_width(bytes) - 1) / 10;
+  const double amount = std::ldexp(static_cast<double>(bytes), -10 * prefix);
+  return format("{:.1f} {}iB", amount, prefixes[prefix - 1]);
 }
 
 std::vector<std::string> to_strings(const char* const* list) {
