@@ -85,7 +85,11 @@ Report run_gate(const Subject& subject, const tn_progress* progress) {
   }
   const auto unfinished = std::ranges::find(report.cases, Status::incomplete, &CaseResult::status);
   if (report.problem.empty() && unfinished != report.cases.end()) {
-    fail(unfinished->cause, "the gate could not finish on {}: {}", subject.id, unfinished->message);
+    const bool lacks_memory = unfinished->cause == TN_ERROR_OUT_OF_MEMORY;
+    fail(unfinished->cause, "the gate could not finish on {}: {}{}", subject.id,
+         unfinished->message,
+         lacks_memory ? "\n  free 2 GiB, or set TENON_CONFORM_MAX_SIZE to certify smaller sizes"
+                      : "");
   }
   fail(report.cause == TN_OK ? TN_ERROR_INTERNAL : report.cause,
        "the gate could not finish on {}: {}", subject.id, report.reason());

@@ -255,16 +255,7 @@ TN_CASE(.name = "access.mapped_memory", .rule = "mapped-memory", .needs = TN_CAN
 
 TN_CASE(.name = "access.past_2_31_bytes", .rule = "large-allocation", .source = "launch.cpp",
         .kernels = {"exchange_far"}) {
-  // It touches a few pages. So that an application whose device is nearly full still gets through
-  // the gate, it makes do with what is free; the full tier insists.
-  u64 size = size_past(trial, u64{1} << 31);
-  Buffer<u8> memory;
-  while (size > (64 << 20) && tn_buffer_create(trial.device.get(), TN_MEMORY_DEVICE, size,
-                                               memory.out()) == TN_ERROR_OUT_OF_MEMORY) {
-    size /= 2;
-  }
-  expect_far_bytes(trial, memory ? memory : Buffer<u8>{trial.device, size});
-  memory = {};
+  expect_far_bytes(trial, Buffer<u8>{trial.device, size_past(trial, u64{1} << 31)});
   trial.device.trim();
 }
 
