@@ -28,8 +28,6 @@ constexpr std::array service_names{TN_CHECK_SERVICES(TN_NAME_SERVICE)};
 
 /// No device asks for more, whatever the type says.
 constexpr std::uint64_t widest_alignment = 16;
-/// A shorter copy may be nothing but a struct's padding, which nobody writes.
-constexpr std::uint64_t longest_padding = 15;
 
 std::uint32_t effects_of(llvm::AtomicOrdering ordering) {
   if (ordering == llvm::AtomicOrdering::NotAtomic) return 0;
@@ -184,27 +182,27 @@ class Instrumenter {
     if (!needs_watching(address)) return;
     const std::uint32_t bytes = module_.getDataLayout().getTypeStoreSize(type);
     // The code must not rely on more than is checked.
-    access.setAlignment(std::min(access.getAlign(), checked_alignment(bytes)));
+    access.setAlignment(std::min(access.getAlign(), llvm::Align{widest_alignment}));
     // Clang moves a small struct as one integer, padding and all.
     const bool may_be_padded = type->isIntegerTy() || type->isAggregateType();
+    const bool may_be_padding = may_be_padded && is_inner_piece(address) && is_only_moved(access);
+    const std::uint32_t needed_bytes = may_be_padded ? 1 : bytes;
     report(access, address, llvm::IRBuilder<>{&access}.getInt64(bytes),
            {.effects = effects,
             .alignment = static_cast<std::uint32_t>(access.getAlign().value()),
-            .needed_bytes = may_be_padded ? 1 : bytes});
+            .needed_bytes = may_be_padding ? 0 : needed_bytes});
   }
 
   void watch_range(llvm::MemIntrinsic& range) {
     llvm::IRBuilder<> builder{&range};
     Value* length = builder.CreateZExt(range.getLength(), builder.getInt64Ty());
-    const auto* known = dyn_cast<llvm::ConstantInt>(length);
-    const std::uint64_t bytes = known != nullptr ? known->getZExtValue() : widest_alignment;
     const auto watch_side = [&](Value* address, llvm::MaybeAlign claimed, std::uint32_t effects) {
       if (!needs_watching(address)) return claimed.valueOrOne();
-      const llvm::Align alignment = std::min(claimed.valueOrOne(), checked_alignment(bytes));
+      const llvm::Align alignment = std::min(claimed.valueOrOne(), llvm::Align{widest_alignment});
       report(range, address, length,
              {.effects = effects,
               .alignment = static_cast<std::uint32_t>(alignment.value()),
-              .needed_bytes = bytes > longest_padding ? 1U : 0U});
+              .needed_bytes = is_inner_piece(address) ? 0U : 1U});
       return alignment;
     };
     if (auto* copy = dyn_cast<llvm::MemTransferInst>(&range)) {
@@ -214,8 +212,19 @@ class Instrumenter {
     range.setDestAlignment(watch_side(range.getRawDest(), range.getDestAlign(), Site::writes));
   }
 
-  static llvm::Align checked_alignment(std::uint64_t bytes) {
-    return llvm::Align{llvm::bit_floor(std::clamp<std::uint64_t>(bytes, 1, widest_alignment))};
+  /// LLVM cuts the copy of a struct into pieces at byte offsets, where the source names members and
+  /// elements. Any piece but the first may be nothing but padding.
+  static bool is_inner_piece(const Value* address) {
+    const auto* offset = dyn_cast<llvm::GetElementPtrInst>(address);
+    return offset != nullptr && offset->getSourceElementType()->isIntegerTy(8) &&
+           offset->hasAllConstantIndices() && !offset->hasAllZeroIndices();
+  }
+
+  /// Whether nothing computes with it at once, as nothing does with padding.
+  static bool is_only_moved(const Value& value) {
+    return llvm::all_of(
+        value.users(),
+        llvm::IsaPred<llvm::StoreInst, llvm::PHINode, llvm::SelectInst, llvm::InsertValueInst>);
   }
 
   void report(Instruction& access, Value* address, Value* bytes, const Site& site) {
@@ -241,7 +250,8 @@ class Instrumenter {
   /// For a quotient that does not exist, the host's processor would end the application.
   void guard_division(Instruction& division) {
     Value* divisor = division.getOperand(1);
-    if (isa<llvm::Constant>(divisor)) return;
+    const auto* known = dyn_cast<llvm::ConstantInt>(divisor);
+    if (known != nullptr && !known->isZero() && !known->isMinusOne()) return;
     llvm::IRBuilder<> builder{&division};
     llvm::Type* type = divisor->getType();
     Value* is_invalid = builder.CreateIsNull(divisor);

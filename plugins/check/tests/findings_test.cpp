@@ -25,6 +25,9 @@ TEST_CASE("findings about addresses") {
       {"load_askew", "misaligned access", {{"askew", "(5, 0, 0) reads 16 bytes at offset 8"}}},
       {"read_unwritten", unwritten, {{"unwritten", "(118, 0, 0) reads offset 36 of `tile`"}}},
       {"copy_padded", unwritten, {{"padded", "of `slots`"}}},
+      {"copy_wide_padded", unwritten, {{"wide padded", "of `slots`"}}},
+      {"copy_unwritten_half", unwritten, {{"half", "of `halves`"}}},
+      {"store_struct_askew", "misaligned access", {{"struct askew", "at offset 4"}}},
       {"divide", "invalid division", {{"divide", "thread (0, 0, 0)"}}},
       {"negate_least", "invalid division", {{"least", "thread (0, 0, 0)"}}},
       {"give_up", "trap", {{"trap", "thread (2, 0, 0) trapped"}}}};

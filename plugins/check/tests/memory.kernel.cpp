@@ -74,6 +74,38 @@ TN_KERNEL void copy_padded(u32* data) {
   data[0] = own.tag + own.value;
 }
 
+/// Here the padding is a whole word, which LLVM moves on its own.
+template <bool Fixed>
+TN_KERNEL void copy_wide_padded(u32* data) {
+  struct Best {
+    i64 index;
+    f32 value;
+  };
+  TN_SHARED Best slots[256];
+  const i32 own = thread_idx().x;
+  slots[own].index = own;
+  if (Fixed) slots[own].value = 1;
+  const Best best = slots[own];  // [wide padded]
+  if (best.value > 0) slots[128 + own] = best;
+  data[0] = 0;
+}
+
+template <bool Fixed>
+TN_KERNEL void copy_unwritten_half(u32* data) {
+  TN_SHARED f16 halves[128];
+  const i32 own = thread_idx().x;
+  if (Fixed || own != 9) halves[own] = f16{1.0F};
+  reinterpret_cast<f16*>(data)[own] = halves[own];  // [half]
+}
+
+template <bool Fixed>
+TN_KERNEL void store_struct_askew(u32* data) {
+  struct alignas(16) Quad {
+    u32 x, y, z, w;
+  };
+  *reinterpret_cast<Quad*>(data + (Fixed ? 4 : 1)) = Quad{1, 2, 3, 4};  // [struct askew]
+}
+
 template <bool Fixed>
 TN_KERNEL void divide(u32* data) {
   data[0] = 1000 / (thread_idx().x + (Fixed ? 1 : 0));  // [divide]
