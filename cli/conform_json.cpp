@@ -115,7 +115,9 @@ Exit compare_reports(const std::string& old_path, const std::string& new_path) {
   const SavedReport before = read_report(old_path);
   SavedReport after = read_report(new_path);
   std::string text;
+  bool newly_fails = false;
   for (const Change& change : changes_between(before.facts, after.facts)) {
+    newly_fails |= change.name.ends_with("verdict") && change.after == "fail";
     text += format("{}: {} -> {}\n", change.name, change.before, change.after);
   }
   const std::vector<Change> changes = changes_between(before.statuses, after.statuses);
@@ -129,7 +131,7 @@ Exit compare_reports(const std::string& old_path, const std::string& new_path) {
   }
   text += format("cases changed: {}, for the worse: {}", changes.size(), worse);
   std::puts(printable(text).c_str());
-  return worse == 0 ? Exit::done : Exit::failed;
+  return worse == 0 && !newly_fails ? Exit::done : Exit::failed;
 }
 
 }  // namespace tenon::cli
