@@ -2,6 +2,8 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclGroup.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
@@ -80,6 +82,18 @@ std::string without_requirement(std::string message) {
   return end == std::string::npos ? message : message.substr(end + separator.size());
 }
 
+/// What to change, where Clang only says that a name or a header of the host's is missing.
+const char* advice_for(unsigned id) {
+  switch (id) {
+    case clang::diag::err_undeclared_var_use:
+      return "; declare it, or use the device library: a kernel has no C library";
+    case clang::diag::err_pp_file_not_found:
+      return "; add its folder with -I, or remove it: a kernel has no host libraries";
+    default:
+      return "";
+  }
+}
+
 class Collector final : public clang::DiagnosticConsumer {
  public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
@@ -87,7 +101,7 @@ class Collector final : public clang::DiagnosticConsumer {
     DiagnosticConsumer::HandleDiagnostic(level, found);
     llvm::SmallString<256> message;
     found.FormatDiagnostic(message);
-    Remark remark{.message = without_requirement(std::string{message})};
+    Remark remark{.message = without_requirement(std::string{message}) + advice_for(found.getID())};
     if (found.hasSourceManager()) {
       remark.place = place_of(found.getLocation(), found.getSourceManager());
     }

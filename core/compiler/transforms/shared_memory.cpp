@@ -28,6 +28,10 @@ void place_shared_memory(llvm::Module& module, const protocol::Target& target) {
                                            target.shared_space};
     moved->takeName(variable);
     moved->setAlignment(variable->getAlign());
+    // x86-64 aligns such arrays of its own accord, and what works there must work on a GPU.
+    if (type->isArrayTy() && module.getDataLayout().getTypeAllocSize(type) >= 16) {
+      moved->setAlignment(std::max(variable->getAlign().valueOrOne(), llvm::Align{16}));
+    }
     variable->replaceAllUsesWith(
         llvm::ConstantExpr::getPointerBitCastOrAddrSpaceCast(moved, variable->getType()));
     variable->eraseFromParent();
