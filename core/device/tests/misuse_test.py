@@ -27,6 +27,8 @@ CASES = {
     "warp::sum(true);": "use count(predicate)",
     "warp::sum<2 * warp_size>(1);": "at most warp_size",
     "struct S { S() {} S(const S&) {} }; warp::shuffle(S{}, 0);": "pass a trivially copyable type",
+    "atomic_add(reinterpret_cast<f16*>(p), f16{});": "use an atomic on a 32- or 64-bit",
+    "*p = sinf(1);": "use the device library",
     "atomic_add(reinterpret_cast<i16*>(p), 1);": "use an atomic on a 32- or 64-bit",
 }
 

@@ -70,6 +70,15 @@ TN_KERNEL void masked(T* loaded, T* stored, const T* in, T* nowhere, const i64* 
   V::gather(nowhere, Simd<i32, N>::iota(), none).scatter(nowhere, Simd<i32, N>::iota(), none);
 }
 
+// Neither `large` nor 257 has a value in the lanes' type.
+TN_KERNEL void meet_numbers(f32* out, const f32* large) {
+  Simd<f16, 2> halves = 1024;
+  halves /= *large;
+  out[0] = f32(halves[0]);
+  out[1] = f32((*large * Simd<f16, 2>{0.25F})[0]);
+  out[2] = f32((Simd<bf16, 2>{256} < 257).count());
+}
+
 // The shape of a matmul's inner loop.
 TN_KERNEL TN_LAUNCH_BOUNDS(1) void accumulate(f32* out, const f32* a, const f16* b, i64 depth) {
   constexpr int width = 2 * simd_width<f32>;

@@ -34,7 +34,7 @@ class SimdTest(unittest.TestCase):
         names = [f"operations<{name}, {count}>" for name, count in [*VECTORS, ("i128", 2)]]
         names += [f"integer_operations<{name}>" for name in INTEGERS]
         names += [f"masked<{name}, {count}>" for name, count in MASKED]
-        cls.kernels = Kernels("simd.kernel.cpp", names)
+        cls.kernels = Kernels("simd.kernel.cpp", [*names, "meet_numbers"])
 
     def inputs(self, count):
         generator = np.random.default_rng(9)
@@ -77,6 +77,10 @@ class SimdTest(unittest.TestCase):
                     out = np.zeros((len(rows), 4), dtype)
                     actual, _ = self.kernels.run(f"integer_operations<{name}>", out, [a, b])
                     assert_identical(actual, rows)
+
+    def test_a_number_meets_narrow_lanes_in_f32(self):
+        actual, _ = self.kernels.run("meet_numbers", np.zeros(3, np.float32), np.float32([2**17]))
+        assert_identical(actual, [2**-7, 2**15, 2])
 
     def test_masked_lanes_leave_memory_alone(self):
         for name, count in MASKED:

@@ -95,6 +95,14 @@ TN_KERNEL void window(i32* out, const i32* in, i32 rows, i32 columns, i32 height
   }
 }
 
+/// Reaches before a 2 x 2 matrix that starts at `data[4]`, as a stencil does at its edge.
+TN_KERNEL void reach_back(i32* data, i32 side) {
+  const auto matrix = Tensor{data + 4, row_major(side, side)}.masked();
+  matrix.store(99, -1, 0);
+  data[0] = matrix.load_or(-1, -1, 1) + matrix.load_or(-1, 1, -1) +
+            matrix.slice<0>(-1).load_or(-1, 1) + matrix.tile<1, 2>(-1, 0).load_or(-1, 0, 1);
+}
+
 TN_KERNEL void copy_rows(i32* out, i32 out_rows, const i32* in, i32 in_rows) {
   copy(Tensor{out, row_major(out_rows, 3_c)}, Tensor{in, column_major(in_rows, 3_c)});
 }

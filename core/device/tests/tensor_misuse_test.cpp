@@ -56,6 +56,7 @@ constexpr Misuse misuses[] = {
     {"elementwise(t, Plus{}, t, 1.0F)", "capture a number in the function"},
     {"elementwise(t, Plus{}, t, t.masked())", "pass the whole tensor"},
     {"elementwise(t, [](f32 x) { return x; }, t)", "one `auto` parameter for each input"},
+    {"reduce<1>(t, t, 0, Plus{})", "a floating-point identity"},
     {"reduce<2>(t, t, 0.0F, Plus{})", "an axis from 0 to"},
     {"reduce<1>(t.slice<1>(0), t, 0.0F, Plus{})", "with an extent of 1 along the axis"},
     {"reduce<1>(t.tile<4, 1>(0, 0), t, 0.0F, Plus{})", "the same extents"},

@@ -8,7 +8,7 @@ namespace {
 const TestKernels& kernels() {
   static const TestKernels loaded{
       "tensor.kernel.cpp",
-      {"label", "label_nested", "transpose<i16, true>", "transpose<i32, true>",
+      {"label", "label_nested", "reach_back", "transpose<i16, true>", "transpose<i32, true>",
        "transpose<i16, false>", "pipeline", "convert", "window", "copy_rows"}};
   return loaded;
 }
@@ -41,6 +41,12 @@ TEST_CASE("tiles and threads reach each element once, and nothing past an edge")
     }
     CHECK(stream.download(out) == expected);
   }
+}
+
+TEST_CASE("a negative coordinate is past an edge too") {
+  const auto data = kernels().stream.upload(std::vector<i32>(8, 7));
+  kernels().launch("reach_back", {}, data, 2);
+  CHECK(kernels().stream.download(data) == std::vector<i32>{-4, 7, 7, 7, 7, 7, 7, 7});
 }
 
 TEST_CASE("nested layouts distribute over nested threads") {

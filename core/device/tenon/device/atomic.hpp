@@ -35,7 +35,7 @@ void* with_scope(const volatile void* address, Scope scope) __asm__("tenon_with_
 void scoped_fence(Order order, Scope scope) __asm__("tenon_fence");
 
 template <typename T>
-TN_INLINE T* scoped(T* address, Scope scope) {
+TN_INLINE auto* scoped(T* address, Scope scope) {
   static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
                 "use an atomic on a 32- or 64-bit integer, f32 or f64");
   static_assert(sizeof(T) != 8 || target::has(Capability::atomic_64),

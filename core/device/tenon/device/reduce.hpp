@@ -286,6 +286,9 @@ TN_INLINE void reduce(Out&& out, const Input& input, Total identity, Combine com
   };
   const auto operand = detail::input_operand(
       source, detail::expand<rank>([&](auto... i) { return tuple(extent(i)...); }));
+  using Read = LaneType<decltype(operand.template load<1>(detail::Point<rank>{}, 1))>;
+  static_assert(!is_integer<Total> || !is_float<Read>,
+                "give reduce a floating-point identity, such as 0.0F: the totals have its type");
   const detail::Reduction<Axis, typename decltype(destination)::Element, rank,
                           std::remove_const_t<decltype(operand)>, Total, Combine, Finish>
       reduction{detail::output_operand(destination),

@@ -28,6 +28,8 @@ using Mask = Simd<bool, N>;
 /// `N` numbers of type `T`, laid out like an array and aligned to their whole size.
 ///
 /// Operators work lane by lane, and a number stands for a vector that holds it in every lane.
+/// Operators meet narrow floats with a built-in number in `f32`; anywhere else a number is first
+/// converted to the lanes' type.
 /// Integer lanes wrap and are not promoted. As with numbers, `a * b + c` may be fused.
 /// `N` is any power of two; the compiler splits a vector that is longer than a register.
 template <typename T, int N = simd_width<T>>
@@ -269,6 +271,18 @@ class alignas(detail::simd_alignment<T, N>) Simd {
     static_assert(M != N, "cast one operand to the element type of the other"); \
     return {};                                                                  \
   }
+// A number may not fit in a narrow float, so it meets the lanes in f32.
+#define TN_SIMD_WITH_NUMBER(op, Lane)                                        \
+  template <typename U>                                                      \
+    requires(is_narrow_float<T> && std::is_arithmetic_v<U>)                  \
+  TN_INLINE friend constexpr Simd<Lane, N> operator op(const Simd& a, U b) { \
+    return tenon::cast<Lane>(a.cast<f32>() op b);                            \
+  }                                                                          \
+  template <typename U>                                                      \
+    requires(is_narrow_float<T> && std::is_arithmetic_v<U>)                  \
+  TN_INLINE friend constexpr Simd<Lane, N> operator op(U a, const Simd& b) { \
+    return tenon::cast<Lane>(a op b.cast<f32>());                            \
+  }
 #define TN_SIMD_OPERATOR(op, allowed, advice)                                 \
   TN_SIMD_MISMATCH(op, Simd)                                                  \
   TN_INLINE friend constexpr Simd operator op(const Simd& a, const Simd& b) { \
@@ -282,12 +296,19 @@ class alignas(detail::simd_alignment<T, N>) Simd {
     }                                                                         \
   }                                                                           \
   TN_INLINE constexpr Simd& operator op## = (const Simd& other) { return *this = *this op other; }
-#define TN_SIMD_ARITHMETIC(op) \
+#define TN_SIMD_ARITHMETIC(op)                          \
+  TN_SIMD_WITH_NUMBER(op, T)                            \
+  template <typename U>                                 \
+    requires std::is_arithmetic_v<U>                    \
+  TN_INLINE constexpr Simd& operator op## = (U other) { \
+    return *this = *this op other;                      \
+  }                                                     \
   TN_SIMD_OPERATOR(op, is_float<T> || is_integer<T>, "cast a mask to a number before using " #op)
 #define TN_SIMD_INTEGER(op) TN_SIMD_OPERATOR(op, is_integer<T>, "use " #op " on integer lanes only")
 #define TN_SIMD_BITWISE(op) \
   TN_SIMD_OPERATOR(op, !is_float<T>, "bit_cast float lanes to integers before using " #op)
 #define TN_SIMD_COMPARISON(op)                                                   \
+  TN_SIMD_WITH_NUMBER(op, bool)                                                  \
   TN_SIMD_MISMATCH(op, Mask<N>)                                                  \
   TN_INLINE friend constexpr Mask<N> operator op(const Simd& a, const Simd& b) { \
     if constexpr (is_narrow_float<T>) {                                          \
@@ -325,6 +346,7 @@ class alignas(detail::simd_alignment<T, N>) Simd {
 #undef TN_SIMD_INTEGER
 #undef TN_SIMD_ARITHMETIC
 #undef TN_SIMD_OPERATOR
+#undef TN_SIMD_WITH_NUMBER
 #undef TN_SIMD_MISMATCH
   // NOLINTEND(bugprone-macro-parentheses)
 

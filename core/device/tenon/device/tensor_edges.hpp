@@ -41,6 +41,7 @@ struct Edges {
                                           const Point<Rank>& extents) const {
     Edges<Rank, NewIndex> tile{.along = {}, .inside = inside};
     for (i32 i = 0; i < Rank; ++i) {
+      tile.inside &= position.along[i] >= 0;
       const i64 span = extents.along[i] * along[i].step;
       const i64 left = along[i].room - position.along[i] * span;
       const i64 room = left < 0 ? 0 : (left < span ? left : span);
@@ -68,7 +69,7 @@ struct Edges {
   constexpr Edges<Rank - 1, Index> without(i32 mode, i64 coordinate) const {
     Edges<Rank - 1, Index> rest{};
     for (i32 i = 0; i + 1 < Rank; ++i) rest.along[i] = along[i < mode ? i : i + 1];
-    rest.inside = inside && coordinate * along[mode].step < along[mode].room;
+    rest.inside = inside && coordinate >= 0 && coordinate * along[mode].step < along[mode].room;
     return rest;
   }
 
@@ -78,7 +79,7 @@ struct Edges {
     Index lanes = width;
     for (i32 i = 0; i < Rank; ++i) {
       const Index start = static_cast<Index>(coordinate[i]) * along[i].step;
-      exists &= start < along[i].room;
+      exists &= coordinate[i] >= 0 && start < along[i].room;
       if (along[i].has_lanes && along[i].room - start < width) lanes = along[i].room - start;
     }
     return exists ? static_cast<i32>(lanes) : 0;
