@@ -25,6 +25,7 @@ struct tn_plugin_device_s {
 };
 
 tn_status read_emulator_version(char* version, int capacity) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
   FILE* output = popen(EMULATOR " --version 2>/dev/null", "re");
   const bool found = output && fgets(version, capacity, output);
   if (output) pclose(output);

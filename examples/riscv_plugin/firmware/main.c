@@ -90,6 +90,7 @@ static uint64_t obey(const chip_command* command) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker starts a program at this name.
 _Noreturn void _start(void) {
   for (;;) {
     chip_command command;
