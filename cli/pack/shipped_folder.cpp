@@ -52,6 +52,10 @@ void write_shipped_folder(const std::string& folder, const std::set<std::string>
   }
   copy(format("bin/{}", conformance::worker_program), true);
   const std::filesystem::path prefix = installation::prefix();
+  if (!is_directory(prefix / licenses)) {
+    fail(TN_ERROR_NOT_FOUND, "{} is missing, and must ship with Tenon: install Tenon again",
+         (prefix / licenses).string());
+  }
   for (const auto& entry : std::filesystem::recursive_directory_iterator{prefix / licenses}) {
     if (entry.is_regular_file()) copy(entry.path().lexically_relative(prefix));
   }
