@@ -27,10 +27,13 @@ constexpr double cluster = 800;       ///< To start blocks together.
 constexpr double split = 4600;        ///< To add up the blocks' sums.
 constexpr double split_value = 0.09;  ///< To fetch one of them from another block.
 constexpr double reread = 0.5;        ///< One span of A, for each further part of a promoted tile.
-constexpr double seam = 10000;        ///< To clear the seams, and start one more tile.
-constexpr double seam_value = 0.2;    ///< To hand one sum over a seam.
-constexpr double seam_heat = 0.01;    ///< The share of the clock that keeping all units busy costs.
-constexpr double scatter = 0.5;       ///< To write one sum of a swapped tile.
+/// A step of promoted blocks that turn one ring. They queue nothing ahead, so each wait for the
+/// slower is lost.
+constexpr double lockstep = 25;
+constexpr double seam = 10000;      ///< To clear the seams, and start one more tile.
+constexpr double seam_value = 0.2;  ///< To hand one sum over a seam.
+constexpr double seam_heat = 0.01;  ///< The share of the clock that keeping all units busy costs.
+constexpr double scatter = 0.5;     ///< To write one sum of a swapped tile.
 }  // namespace cost
 
 /// What one side's tiles ask of a block in each stage.
@@ -94,7 +97,8 @@ double estimate_cycles(const Hardware& hardware, const PipelineVariant& variant,
   const double step = std::max({arithmetic, received * cost::receive, fetch}) +
                       received * cost::heat + b.fetched_spans * cost::fetch_b +
                       fetch * cost::fetch_exposed +
-                      std::max(shape.promoted - 1, 0) * a.received_spans * cost::reread;
+                      std::max(shape.promoted - 1, 0) * a.received_spans * cost::reread +
+                      (shape.promoted > 0 && team.tiles() > 1 ? cost::lockstep : 0);
   const double loops = waves * (work.steps * step + cost::tile);
   // A unit keeps only so many loads in flight, so it takes nearly all to use the whole bandwidth.
   const double streams =

@@ -103,6 +103,7 @@ TEST_CASE("large products take the largest tiles, and smaller ones those that fi
   CHECK(choice(64, 4096, 4096) == "64x32");
   CHECK(choice(128, 128, 16384) == "64x64-split8");
   CHECK(choice(16, 1024, 8192) == "64x16-split8-swapped");
+  CHECK(choose_variant(h100(), of_fp8(dense(8192, 8192, 8192), false)).name() == "128x192");
   CHECK_MESSAGE(choice(1, 28672, 4096) == "64x224", "fewer units cannot use all the bandwidth");
 }
 
