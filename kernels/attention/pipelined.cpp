@@ -136,21 +136,17 @@ i64 count_lanes(const Problem& problem) {
 TileOrder order_tiles(const Problem& problem, i64 height, i64 blocks) {
   // Sorted by length, this many rounds of tiles even out the blocks.
   constexpr i64 trailing_rounds = 3;
-  const i64 slots = count_slots(problem, height, 1);
+  const auto slots = static_cast<i32>(count_slots(problem, height, 1));
   const i64 lanes = count_lanes(problem);
   const bool is_uneven = problem.arguments.after < unbounded;
-  const i64 per_entry = is_uneven ? 2 : 1;
+  const i32 per_entry = is_uneven ? 2 : 1;
   const i64 spared = is_uneven ? std::min(ceil_div(trailing_rounds * blocks, slots), lanes) : 0;
-  const i64 leading_lanes = (lanes - spared) / per_entry * per_entry;
-  const i64 leading = leading_lanes / per_entry * slots;
-  const auto narrow = [](i64 count) { return static_cast<i32>(count); };
-  return {.slots = Divisor{narrow(slots)},
-          .heads = Divisor{problem.arguments.heads},
-          .leading = narrow(leading),
-          .lanes_per_entry = narrow(per_entry),
-          .first_trailing_lane = narrow(leading_lanes),
-          .trailing_lanes = Divisor{narrow(std::max<i64>(lanes - leading_lanes, 1))},
-          .entries = narrow(leading + (lanes - leading_lanes) * slots)};
+  const auto leading = static_cast<i32>((lanes - spared) / per_entry);
+  const auto trailing = static_cast<i32>(lanes) - leading * per_entry;
+  return {.leading = {.batch = 1, .rows = leading, .columns = slots, .band = 1},
+          .trailing = {.batch = 1, .rows = trailing, .columns = slots, .band = trailing},
+          .lanes_per_entry = per_entry,
+          .heads = Divisor{problem.arguments.heads}};
 }
 
 std::string objection(const Problem& problem, const CertifiedDevice& device) {
@@ -185,7 +181,7 @@ Problem::Runner prepare(const Problem& problem, const CertifiedDevice& certified
 
   const i64 units = std::max(certified.info().compute_units, 1U);
   const TileOrder order = order_tiles(problem, variant.rows(), units);
-  const LaunchShape shape{.grid = std::min<i64>(units, order.entries),
+  const LaunchShape shape{.grid = std::min<i64>(units, order.entries()),
                           .block = (consumers + 1) * variant.by_keys->threads,
                           .shared_bytes = certified.target().max_shared_bytes,
                           .starts_early = true};

@@ -2,6 +2,8 @@
 /// What the pipelined attention's planner tells its kernel.
 #pragma once
 
+#include <tenon/structured/tiling.hpp>
+
 #include "kernels/attention/arguments.kernel.hpp"
 
 namespace tenon::kernels::attention {
@@ -13,19 +15,19 @@ struct PipelineShape {
   int32_t stages;     ///< Of keys, and of values.
 };
 
-/// The order of the tiles. A lane is one head of one sequence, or of all if they are packed.
+/// The order of the tiles, as two grids of entries with lanes for rows. A lane is one head of one
+/// sequence, or of all if they are packed.
 ///
 /// The leading entries go lane by lane, so that those at work together find their keys in the
 /// cache. Where later rows see more keys, each is a pair of tiles, a long one and a short one of
 /// the next lane, which makes them all alike. The tiles of the last lanes then follow singly, from
 /// the longest to the shortest, to even out the blocks.
 struct TileOrder {
-  Divisor slots, heads;
-  int32_t leading;
+  TileGrid leading, trailing;
   int32_t lanes_per_entry;  ///< Of the leading entries: 1 or 2.
-  int32_t first_trailing_lane;
-  Divisor trailing_lanes;
-  int32_t entries;
+  Divisor heads;
+
+  constexpr int32_t entries() const { return leading.count() + trailing.count(); }
 };
 
 /// A tensor map's axes are columns, tokens, and one in which both of these take steps.

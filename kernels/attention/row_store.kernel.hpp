@@ -1,9 +1,10 @@
 /// \file
-/// The pipelined attention's way out: through shared memory, so that rows leave in whole lines, and
-/// by ordinary stores, so that they stop where a packed sequence does.
+/// Turns the pipelined attention's sums into means, stores them, and repairs those that are
+/// spoiled.
 #pragma once
 
 #include <tenon/structured/chained_atom.hpp>
+#include <tenon/structured/row_epilogue.hpp>
 
 #include "kernels/attention/repair.kernel.hpp"
 #include "kernels/attention/softmax.kernel.hpp"
@@ -18,15 +19,14 @@ template <typename Form, ChainedMatrixAtom Matrix>
 class RowStore {
   using T = typename Form::Element;
   using Sums = SumSpread<Matrix>;
-  using Chunk = Simd<T, 16 / sizeof(T)>;
+  using Out = RowEpilogue<Matrix, T>;
 
  public:
-  static constexpr int warp_rows = Matrix::m / (Matrix::threads / warp_size);
-  /// One for each warp.
-  using Piece = SharedTile<T, warp_rows, operand_span / sizeof(T)>;
+  static constexpr int warp_rows = Out::warp_rows;
+  using Piece = typename Out::Piece;
 
   /// For the rows from `first_row` on of each tile.
-  TN_INLINE RowStore(Piece& piece, i32 first_row) : piece_{piece}, first_row_{first_row} {}
+  TN_INLINE RowStore(Piece& piece, i32 first_row) : out_{piece}, first_row_{first_row} {}
 
   /// Returns whether any of this lane's rows may have been spoiled.
   TN_INLINE bool store(const Tile& tile, const typename Matrix::Fragment& sums,
@@ -41,13 +41,12 @@ class RowStore {
       probes[slot] += means[value];
     });
 
-#pragma unroll
-    for (int column = 0; column < Matrix::n; column += Piece::columns) {
-      stage(&means[column * Sums::values / Matrix::n]);
-      warp::barrier();
-      send(tile, column);
-      warp::barrier();
-    }
+    const Arguments& arguments = tile.arguments;
+    T* const corner = tile.row_of<T>(arguments.out, tile.row(0)) + first_row_ * arguments.out.token;
+    out_.store(
+        {corner, arguments.out.token, 1, tile.rows.size() - first_row_, arguments.value_width}, 0,
+        means);
+
     bool is_spoiled = false;
 #pragma unroll
     for (int slot = 0; slot < Sums::slots; ++slot) {
@@ -70,31 +69,7 @@ class RowStore {
   }
 
  private:
-  TN_INLINE void stage(const f32* means) const {
-    constexpr int group = Matrix::store_columns * Sums::values / Matrix::n;
-#pragma unroll
-    for (int column = 0; column < Piece::columns; column += Matrix::store_columns, means += group) {
-      const auto pairs = cast<T>(Simd<f32, group>::load(means)).template bit_cast<u32>();
-      Matrix::store(piece_, column, __builtin_bit_cast(std::array<u32, group / 2>, pairs).data());
-    }
-  }
-
-  TN_INLINE void send(const Tile& tile, i32 first_column) const {
-    constexpr int row_lanes = Piece::columns / Chunk::size();
-    const Arguments& arguments = tile.arguments;
-    const i32 column = lane_id() % row_lanes * Chunk::size();
-    T* const out = tile.row_of<T>(arguments.out, tile.row(0)) + first_column + column;
-#pragma unroll
-    for (int top = 0; top < warp_rows; top += warp_size / row_lanes) {
-      const i32 row = top + lane_id() / row_lanes;
-      const Chunk chunk = Chunk::load_aligned(&piece_(row, column));
-      if (first_row_ + row < tile.rows.size() && first_column + column < arguments.value_width) {
-        chunk.store_aligned(out + (first_row_ + row) * arguments.out.token);
-      }
-    }
-  }
-
-  Piece& piece_;
+  Out out_;
   i32 first_row_;
 };
 

@@ -1,6 +1,8 @@
 /// \file
-/// Deals the tiles of an attention to the blocks of a persistent kernel.
+/// Deals tiles in a `TileScheduler`'s order, but evens out their different lengths.
 #pragma once
+
+#include <tenon/structured/tile_scheduler.hpp>
 
 #include "kernels/attention/pipelined.kernel.hpp"
 #include "kernels/attention/tile.kernel.hpp"
@@ -22,8 +24,8 @@ class Schedule {
   TN_INLINE Tile next() {
     while (true) {
       const i32 entry = round_start_ + place_;
-      const bool exists = entry < order_.entries;
-      Tile tile = tile_of(min(entry, order_.entries - 1));
+      const bool exists = entry < order_.entries();
+      Tile tile = tile_of(min(entry, order_.entries() - 1));
       if (!exists) tile.rows = {0, 0};
       advance(entry);
       if (!exists || tile.rows.size() > 0) return tile;
@@ -32,17 +34,17 @@ class Schedule {
 
  private:
   TN_INLINE Tile tile_of(i32 entry) const {
-    const bool leads = entry < order_.leading;
-    const i32 trailing = leads ? 0 : entry - order_.leading;
-    const i32 lane = leads ? entry / order_.slots * order_.lanes_per_entry + part_
-                           : order_.first_trailing_lane + trailing % order_.trailing_lanes;
-    const i32 rank = leads ? entry % order_.slots : trailing / order_.trailing_lanes;
-    const i32 slot = part_ == 0 ? order_.slots.value() - 1 - rank : rank;
+    const bool leads = entry < order_.leading.count();
+    const TileScheduler grid{leads ? order_.leading : order_.trailing, {}, 0, 1};
+    const TileCoord at = grid.tile_in(leads ? entry : entry - order_.leading.count());
+    const i32 lane = leads ? at.row * order_.lanes_per_entry + part_
+                           : order_.leading.rows * order_.lanes_per_entry + at.row;
+    const i32 slot = part_ == 0 ? order_.leading.columns - 1 - at.column : at.column;
     return Tile(arguments_, unstacked, Height, lane / order_.heads, lane % order_.heads, slot);
   }
 
   TN_INLINE void advance(i32 entry) {
-    if (entry < order_.leading && ++part_ < order_.lanes_per_entry) return;
+    if (entry < order_.leading.count() && ++part_ < order_.lanes_per_entry) return;
     part_ = 0;
     round_start_ += blocks_;
     place_ = blocks_ - 1 - place_;

@@ -59,16 +59,10 @@ class TileOutput {
       sum[value] = Fusion::combine(results_, inputs_[value], sum[value + Fusion::is_gated * values],
                                    sum[value]);
     }
-    // The engine stops only at the edges of the whole result.
-    if (!shape.maps_results || (shape.is_grouped && top + Engine::warp_rows > place.bottom)) {
-      return store_each(place, sum);
-    }
-    const auto [batch, row, column] = place.corner;
-    const ElementCoord corner{shape.is_grouped ? 0 : batch, row, column};
-    if constexpr (waits) {
-      engine_.store_from(corner, place.first.column - column, sum);
+    if constexpr (shape.maps_results) {
+      store_pieces(place, top, sum);
     } else {
-      engine_.send_from(corner, place.first.column - column, sum);
+      store_each(place, sum);
     }
   }
 
@@ -89,6 +83,24 @@ class TileOutput {
       const Element element{place.corner.batch, min(at.row, place.bottom - 1),
                             min(at.column, static_cast<int>(results_.n) - 1)};
       inputs_[value] = Fusion::read(results_, element);
+    }
+  }
+
+  TN_INLINE void store_pieces(const TilePlace& place, int top, const auto& sum) {
+    const auto [batch, row, column] = place.corner;
+    const int skipped = place.first.column - column;
+    // The engine stops only at the edges of the whole result.
+    if (shape.is_grouped && top + Engine::warp_rows > place.bottom) {
+      const ResultTile<Result> rows{result_address<Fusion>(results_, {batch, top, column}),
+                                    results_.c.row_stride, 1, place.bottom - top,
+                                    static_cast<int>(results_.n) - column};
+      return engine_.store_rows(rows, skipped, sum);
+    }
+    const ElementCoord corner{shape.is_grouped ? 0 : batch, row, column};
+    if constexpr (waits) {
+      engine_.store_from(corner, skipped, sum);
+    } else {
+      engine_.send_from(corner, skipped, sum);
     }
   }
 

@@ -15,6 +15,7 @@
 #include <tenon/structured/register_atoms.hpp>
 #include <tenon/structured/result_patch.hpp>
 #include <tenon/structured/ring_buffer.hpp>
+#include <tenon/structured/row_epilogue.hpp>
 #include <tenon/structured/shared_tile.hpp>
 #include <tenon/structured/staged_block.hpp>
 #include <tenon/structured/staged_pipeline.hpp>

@@ -1,7 +1,7 @@
 import torch
 import torch.nn.functional as F
-from judged import huge
-from products import ProductCase, magnitude
+from judged import device, huge
+from products import ProductCase, candidates, magnitude
 
 
 def ends_of(sizes):
@@ -27,6 +27,16 @@ class Grouped(ProductCase):
                 scale = magnitude(a, b).amax(0) + 1
                 options = {"candidate": candidate, "placement": placement}
                 self.check("grouped_mm", grouped, *inputs, scale=scale, **options)
+
+    def test_groups_that_end_inside_a_warps_rows_and_a_last_tile_that_moves_back(self):
+        if "pipelined" not in candidates():
+            self.skipTest("it needs the pipelined candidate")
+        sizes = [3, 16, 37, 0, 131]
+        a, b = self.random("bf16", [sum(sizes), 72]), self.random("bf16", [5, 72, 328])
+        options = {"scale": magnitude(a, b).amax(0), "placement": "aligned"}
+        for tiling in ("64x64", "128x64" if device()["plugin"] == "check" else "128x256"):
+            choice = f"pipelined:{tiling}"
+            self.check("grouped_mm", grouped, a, b, ends_of(sizes), candidate=choice, **options)
 
     @huge
     def test_unaligned_groups_in_several_slabs(self):

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include <tenon/structured/atoms.hpp>
+#include <tenon/structured/row_epilogue.hpp>
 
 namespace tenon {
 
@@ -26,13 +26,12 @@ struct ElementCoord {
 template <PipelinedMatrixAtom Matrix, BulkCopyAtom Copy, typename T, int TileRows,
           int Columns = Matrix::n>
 class Epilogue {
-  static_assert(sizeof(T) == 2, "store a 16-bit type");
   using Fragment = typename Matrix::Fragment;
-  static constexpr int span = result_span(Columns * sizeof(T));
+  using Rows = RowEpilogue<Matrix, T, Columns>;
 
  public:
-  static constexpr int warp_rows = Matrix::m / (Matrix::threads / warp_size);
-  using Piece = SharedTile<T, warp_rows, span / sizeof(T), span>;
+  static constexpr int warp_rows = Rows::warp_rows;
+  using Piece = typename Rows::Piece;
 
   /// For each warp, a piece that it writes and one that the engine reads.
   struct Storage {
@@ -71,6 +70,12 @@ class Epilogue {
     for_each_piece([&](auto piece) {
       if (piece * Piece::columns >= skipped) send([&](Piece& staged) { stage(staged, piece); });
     });
+  }
+
+  /// Stores this warp's rows now, as a `RowEpilogue` does, where they end before the map's do.
+  TN_INLINE void store_rows(const ResultTile<T>& rows, int skipped, const auto& sum) {
+    flush();
+    Rows{free_piece()}.store(rows, skipped, sum);
   }
 
   /// Stores `fuse(value, ElementCoord)` in place of each value. It is called before rounding, and
@@ -118,18 +123,19 @@ class Epilogue {
   }
 
   TN_INLINE void round(ElementCoord corner, int skipped, const auto& sum) {
-#pragma unroll
-    for (int pair = 0; pair < pairs; ++pair) {
-      const Simd<f32, 2> values{sum[2 * pair], sum[2 * pair + 1]};
-      rounded_[pair] = cast<T>(values).template bit_cast<u32>()[0];
-    }
+    detail::round_in_pairs<T>(sum, 0, rounded_);
     corner_ = {corner.column + skipped, corner.row + warp_ * warp_rows, corner.batch};
   }
 
-  TN_INLINE void send(auto write) {
+  /// Waits for the one of the two that the engine read longer ago.
+  TN_INLINE Piece& free_piece() const {
     if (Copy::elect()) Copy::template wait_for_stores<1>();
     warp::barrier();
-    Piece& staged = staging_[side_];
+    return staging_[side_];
+  }
+
+  TN_INLINE void send(auto write) {
+    Piece& staged = free_piece();
     write(staged);
     Copy::publish_writes();
     warp::barrier();
@@ -139,11 +145,7 @@ class Epilogue {
   }
 
   TN_INLINE void stage(Piece& staged, int piece) {
-#pragma unroll
-    for (int column = 0; column < Piece::columns; column += Matrix::store_columns) {
-      const int first_pair = (piece * Piece::columns + column) * pairs / Columns;
-      Matrix::store(staged, column, &rounded_[first_pair]);
-    }
+    detail::stage_piece<Matrix>(staged, &rounded_[piece * pairs / pieces]);
   }
 
   Piece* staging_;
