@@ -33,7 +33,7 @@ class Grouped(ProductCase):
             self.skipTest("it needs the pipelined candidate")
         sizes = [3, 16, 37, 0, 131]
         a, b = self.random("bf16", [sum(sizes), 72]), self.random("bf16", [5, 72, 328])
-        options = {"scale": magnitude(a, b).amax(0), "placement": "aligned"}
+        options = {"scale": magnitude(a, b).amax(0), "placement": "dense"}
         for tiling in ("64x64", "128x64" if device()["plugin"] == "check" else "128x256"):
             choice = f"pipelined:{tiling}"
             self.check("grouped_mm", grouped, a, b, ends_of(sizes), candidate=choice, **options)
