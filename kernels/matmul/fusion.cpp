@@ -22,7 +22,7 @@ std::string fusion_source(const Problem& problem) {
 
   std::string members;
   std::string reads;
-  std::string names = fusion.gated ? "const Sum gate = paired;\n" : "";
+  std::string names;
   int by_column = 0;
   int by_element = 0;
   for (std::size_t index = 0; const auto& [name, dtype, operand] : fusion.inputs) {
@@ -31,6 +31,10 @@ std::string fusion_source(const Problem& problem) {
                     step_of(operand.row_stride), step_of(operand.column_stride), index++);
     names += format("const Sum {0} = cast<Sum>(inputs.{0});\n", name);
     if (operand.column_stride != 0) ++(operand.row_stride == 0 ? by_column : by_element);
+  }
+  if (fusion.gated) {
+    names +=
+        format("const Sum gate = [&](Sum sum) {{ return {}; }}(paired);\n", fusion.gate_expression);
   }
   return format(R"(
 namespace tenon::kernels::matmul {{

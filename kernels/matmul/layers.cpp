@@ -47,19 +47,23 @@ class Activation {
                                          "tanh",
                                          "silu<Result>",
                                          "gelu<Result>"};
-    const auto biased = [&](const std::string& sum, int half) {
-      if (bias.absent()) return sum;
+    const auto biased = [&](const char* name, int half) -> std::string {
+      if (bias.absent()) return "sum";
       const bool halves = is_gated() && bias.rank() > 0 && bias.extents.back() > 1;
-      product.terms.push_back({sum + "_bias", halves ? bias.half(half) : bias});
-      return format("({0} + {0}_bias)", sum);
+      product.terms.push_back({name, halves ? bias.half(half) : bias});
+      return format("(sum + {})", name);
     };
-    std::string text = biased("sum", 1);
+    const auto activated = [&](const std::string& sum) {
+      return choice_ == 0 ? sum : format("{}({})", functions[choice_], sum);
+    };
+    const std::string sum = biased("sum_bias", 1);
     if (is_gated()) {
-      text += format(" * {}({})", functions[choice_], biased("gate", 0));
-    } else if (choice_ != 0) {
-      text = format("{}({})", functions[choice_], text);
+      product.fusion = {.expression = sum + " * gate",
+                        .gated = true,
+                        .gate_expression = activated(biased("gate_bias", 0))};
+    } else {
+      product.fusion = {.expression = activated(sum)};
     }
-    product.fusion = {.expression = text, .gated = is_gated()};
   }
 
  private:
@@ -231,7 +235,7 @@ Operation linear_operation() {
           "`swiglu` and `geglu` are gated, and halve the last axis: the first half of the sums go "
           "through `silu` or `gelu`, and multiply the second half. So `weight` is the gate's "
           "projection above the other. Only `pipelined` holds both halves at once; any other "
-          "candidate makes two passes, and rounds the first half's sums to the type between them.",
+          "candidate makes two passes, and rounds the activations to the type between them.",
       .inputs = {{"input", "(..., k)"},
                  {"weight", "(n, k) or (k,)"},
                  bias_operand,

@@ -44,6 +44,8 @@ struct Fusion {
   std::uint64_t alpha = 0, beta = 0;  ///< As `Results` holds them.
   /// Whether `b` has 2n columns. Those from n on give `sum`, and the first n give `gate`.
   bool gated = false;
+  /// What makes `gate` of its own `sum`. It may use the same names.
+  std::string gate_expression = "sum";
 
   bool is_plain() const { return expression == "sum"; }
 };

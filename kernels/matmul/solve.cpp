@@ -17,7 +17,8 @@ constexpr const Candidate<Problem>* specialists[] = {&pipelined, &dots, &staged}
 Solution in_two_passes(const Problem& problem, std::string_view requested,
                        const CertifiedDevice& device) {
   Problem gates = problem;
-  gates.fusion = {};
+  gates.fusion.gated = false;
+  gates.fusion.expression = problem.fusion.gate_expression;
   Problem sums = problem;
   sums.b = aligned_for_parts(problem, 0, problem.n).b;
   sums.fusion.gated = false;

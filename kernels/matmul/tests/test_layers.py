@@ -39,9 +39,8 @@ class Linear(ProductCase):
         x, weight = self.random(dtype, [2, m, k]), self.random(dtype, [n + gated * n, k], k**-0.5)
         bias, residual = self.random(dtype, weight.shape[:1]), self.random(dtype, [2, m, n])
         expected, scale = layer(activation, x, weight, bias, residual)
-        if gated:  # The gate's sum may be rounded.
-            sums = F.linear(x.double(), weight.double())
-            scale += rounding_of(dtype) / 4 * (sums[..., :n] * (sums + bias)[..., n:]).abs()
+        if gated:  # The gate's activation may be rounded.
+            scale += rounding_of(dtype) / 8 * (expected - residual).abs()
         if "gelu" in activation or "geglu" in activation:  # Its narrow form is less exact.
             scale += rounding_of(dtype) / 8 * (expected - residual).abs()
         got = self.compute("linear", x, weight, bias, residual, activation=activation, **options)
@@ -55,6 +54,18 @@ class Linear(ProductCase):
         for candidate, dtype in self.variants():
             for m, n, k in [(70, 136, 72), self.sizes(100)]:
                 self.try_layer(dtype, "swiglu", m, n, k, candidate=candidate, placement="dense")
+
+    def test_a_gate_meets_its_bias_and_its_function_before_it_is_rounded(self):
+        x, weight = torch.ones(64, 64), torch.full([128, 64], 1 / 64)
+        weight[:64], weight[:64, 0] = 4, 5  # The gates' sums are 257, which bf16 does not hold.
+        bias = torch.tensor([-256.0] * 64 + [0.0] * 64)
+        cancelling = [each.bfloat16() for each in (x, weight, bias)]
+        weight[:64] = -2000  # And these are beyond f16.
+        overflowing = [each.half() for each in (x, weight, bias)]
+        for inputs, expected in [(cancelling, 0.731), (overflowing, 0.0)]:
+            for candidate in (None, "portable"):
+                out = self.compute("linear", *inputs, activation="swiglu", candidate=candidate)
+                self.assertLess((out.double() - expected).abs().max(), 0.005)
 
     def test_few_rows_with_a_residual(self):
         choices = ["portable:16x8"]
