@@ -52,6 +52,7 @@ class Epilogue {
   }
 
   TN_INLINE void store(TileCoord tile, const Fragment& sum) {
+    static_assert(Columns <= Matrix::n, "give store_from the sums of a tile wider than the atom");
     store_from({tile.batch, tile.row * TileRows, tile.column * Columns}, 0, sum);
   }
 
@@ -86,7 +87,7 @@ class Epilogue {
 #pragma unroll
     for (int value = 0; value < 2 * pairs; ++value) {
       const Position at = Matrix::position(thread % Matrix::threads, value);
-      const ElementCoord element{tile.batch, top + at.row, tile.column * Matrix::n + at.column};
+      const ElementCoord element{tile.batch, top + at.row, tile.column * Columns + at.column};
       if (element.row < rows && element.column < columns) sum[value] = fuse(sum[value], element);
     }
     store(tile, sum);
