@@ -12,6 +12,8 @@ namespace staging {
 
 /// How many f32 of its rows' sums a lane may keep.
 constexpr i32 most_sums = 128;
+/// How many bytes of the next stage may wait in a thread's registers.
+constexpr i32 most_held_bytes = 128;
 
 const tn_atom* find_atom(const Problem& problem, const CertifiedDevice& device) {
   const auto found = std::ranges::find_if(device.atoms(), [&](const tn_atom* atom) {
@@ -38,6 +40,16 @@ i32 shared_bytes(const tn_atom& atom, const StagedShape& shape) {
       shape.warps() * floats(atom_rows, shape.warp_columns()));
 }
 
+bool fits(const tn_atom& atom, const StagedShape& shape, const CertifiedDevice& device) {
+  const i32 threads = shape.warps() * static_cast<i32>(atom.threads);
+  const i32 stage_bytes = 2 * shape.step * (shape.key_width + shape.value_width);
+  const bool can_overlap =
+      shape.is_asynchronous || (shape.chunked && stage_bytes <= most_held_bytes * threads);
+  return (shape.stages == 1 || can_overlap) &&
+         std::cmp_less_equal(shared_bytes(atom, shape), device.target().max_shared_bytes) &&
+         std::cmp_less_equal(threads, std::min(device.info().max_block_threads, 256U));
+}
+
 /// The largest block that the problem can fill and the device can hold, in which at least
 /// `value_warps` share the columns of the values.
 std::optional<StagedShape> choose_shape(const Problem& problem, const CertifiedDevice& device,
@@ -53,7 +65,8 @@ std::optional<StagedShape> choose_shape(const Problem& problem, const CertifiedD
           ceil_div(problem.arguments.value_width * atom_rows, most_sums * lanes), value_warps),
       .warp_rows = atom_rows,
       .key_width = padded(problem.arguments.key_width, 32),
-      .chunked = query && key && value && out};
+      .chunked = query && key && value && out,
+      .is_asynchronous = device.can(TN_CAN(ASYNC_COPY))};
   shape.value_width = padded(problem.arguments.value_width, 32 * shape.value_warps);
   shape.is_padded = shape.key_width != problem.arguments.key_width ||
                     shape.value_width != problem.arguments.value_width;
@@ -63,13 +76,13 @@ std::optional<StagedShape> choose_shape(const Problem& problem, const CertifiedD
   const bool is_few = rows <= atom_rows;
   const bool has_room = atom->c_layout && 4 * atom_rows * shape.value_width <= most_sums * lanes;
   if (has_room && rows >= i64{32} * atom_rows) shape.warp_rows *= 2;
-  shape.stages = !device.can(TN_CAN(ASYNC_COPY)) ? 1 : is_few ? 3 : 2;
+  // Without asynchronous copies, a second stage is worth shorter steps, but not fewer warps.
+  const i32 most_stages = shape.is_asynchronous && is_few ? 3 : 2;
+  const i32 least_stages = shape.is_asynchronous ? most_stages : 1;
   for (shape.row_warps = is_few ? 1 : 4; shape.row_warps > 0; shape.row_warps /= 2) {
-    for (shape.step = is_few ? 32 : 64; shape.step >= 32; shape.step /= 2) {
-      if (std::cmp_less_equal(shared_bytes(*atom, shape), device.target().max_shared_bytes) &&
-          std::cmp_less_equal(shape.warps() * lanes,
-                              std::min(device.info().max_block_threads, 256U))) {
-        return shape;
+    for (shape.stages = most_stages; shape.stages >= least_stages; --shape.stages) {
+      for (shape.step = is_few ? 32 : 64; shape.step >= 32; shape.step /= 2) {
+        if (fits(*atom, shape, device)) return shape;
       }
     }
   }
@@ -117,12 +130,13 @@ Problem::Runner prepare(const Problem& problem, const CertifiedDevice& device) {
   const auto [shape, most_resident, least_steps] =
       pick_variant(rank_variants(problem, device), &Variant::name);
   const i32 bytes = shared_bytes(atom, shape);
-  const Kernel kernel = problem.load(
-      device, "staged.kernel.cpp", "staged",
-      format("{}, tenon::kernels::attention::StagedShape{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, {}",
-             atom.type, shape.row_warps, shape.value_warps, shape.warp_rows, shape.step,
-             shape.stages, shape.key_width, shape.value_width, shape.chunked, shape.is_padded,
-             bytes));
+  const Kernel kernel =
+      problem.load(device, "staged.kernel.cpp", "staged",
+                   format("{}, tenon::kernels::attention::StagedShape{{{}, {}, {}, {}, {}, {}, {}, "
+                          "{}, {}, {}}}, {}",
+                          atom.type, shape.row_warps, shape.value_warps, shape.warp_rows,
+                          shape.step, shape.stages, shape.key_width, shape.value_width,
+                          shape.chunked, shape.is_padded, shape.is_asynchronous, bytes));
 
   const i64 resident = std::clamp<i64>(device.target().max_shared_bytes / bytes, 1, most_resident);
   const i64 room = resident * device.info().compute_units;

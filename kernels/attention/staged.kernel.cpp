@@ -15,16 +15,14 @@ struct StagedAttention {
   using T = typename Form::Element;
   using Warp = WarpRows<Form, Atom, shape>;
   using Queries = StagedA<Atom, shape.rows(), shape.key_width, Major::k>;
+  using Keys = StagedB<Atom, shape.step, shape.key_width, Major::k>;
+  using Values = StagedB<Atom, shape.value_width, shape.step, Major::mn>;
   static constexpr int threads = shape.warps() * warp_size;
 
-  struct Stage {
-    StagedB<Atom, shape.step, shape.key_width, Major::k> keys;
-    StagedB<Atom, shape.value_width, shape.step, Major::mn> values;
-  };
   union Shared {
     struct {
       Queries queries;
-      Stage stages[shape.stages];
+      StagedPipeline<Keys, Values, shape.stages> pipeline;
       typename Warp::Scratch scratch[shape.warps()];
     };
     typename Warp::Exit exits[shape.warps()];
@@ -40,12 +38,26 @@ struct StagedAttention {
       const i32 end = at.row < tile.rows.size() ? arguments.key_width : 0;
       if constexpr (shape.chunked && !Form::rotates) {
         const T* const from = tile.row_of<const T>(arguments.query, row);
-        copy_chunk(queries.address(at), from + (at.column < end ? at.column : 0), at.column < end);
+        copy_chunk<shape.is_asynchronous>(
+            queries.address(at), from + (at.column < end ? at.column : 0), at.column < end);
       } else {
         gather_chunk(queries.address(at), at.column, end,
                      [&](i32 column) { return Form::query(tile, row, column); });
       }
     }
+  }
+
+  /// Loads the queries, and calls `use` with each stage of keys and values.
+  TN_INLINE static void stream(Shared& shared, const Tile& tile, Range range, auto use) {
+    const Arguments& arguments = tile.arguments;
+    KeyWalk<Form, shape> walk{tile, range};
+    KeyFeed<Form, shape, Keys, false> keys{walk, arguments.key, arguments.key_width};
+    KeyFeed<Form, shape, Values, true> values{walk, arguments.value, arguments.value_width};
+    // Queries that are copied arrive with the first stage. Those that take work come behind all.
+    if constexpr (!Form::rotates) load_queries(shared.queries, tile);
+    shared.pipeline.fill(keys, values);
+    if constexpr (Form::rotates) load_queries(shared.queries, tile);
+    shared.pipeline.turn(keys, values, ceil_div(range.size(), shape.step), use);
   }
 
   TN_INLINE static void attend(const Tile& tile) {
@@ -55,24 +67,12 @@ struct StagedAttention {
     const Position corner{warp % shape.row_warps * shape.warp_rows,
                           warp / shape.row_warps * shape.warp_columns()};
     Warp rows{tile, corner, shared.scratch[warp]};
-    KeyFeed<Form, shape> feed{tile, keys};
-
-    // The first turns only fill the stages. Queries that take work to load come behind them all.
-    const i32 start = keys.first - (shape.stages - 1) * shape.step;
-    int stage = 0;
-    for (i32 key = start; key < keys.end; key += shape.step) {
-      feed.start(shared.stages[stage]);
-      stage = stage == shape.stages - 1 ? 0 : stage + 1;
-      if (key == (Form::rotates ? keys.first : start)) load_queries(shared.queries, tile);
-      async_commit();
-      if (key < keys.first) continue;
-      async_wait<shape.stages - 1>();
-      barrier();
-      if (corner.row < tile.rows.size()) rows.advance(shared.queries, shared.stages[stage], key);
-      barrier();
+    if (keys.size() > 0) {
+      stream(shared, tile, keys, [&, key = keys.first](const auto& stage) mutable {
+        if (corner.row < tile.rows.size()) rows.advance(shared.queries, stage.a, stage.b, key);
+        key += shape.step;
+      });
     }
-    async_wait<0>();
-    barrier();
     rows.finish(shared.exits[warp], keys);
     Form::check(tile, keys, thread_idx().x, threads);
     barrier();

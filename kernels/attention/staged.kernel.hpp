@@ -11,10 +11,11 @@ struct StagedShape {
   int32_t value_warps;  ///< How many repeat each one's scores, to share the columns of the values.
   int32_t warp_rows;
   int32_t step;                    ///< The keys of a stage.
-  int32_t stages;                  ///< One, unless copies are asynchronous.
+  int32_t stages;                  ///< More than two only with asynchronous copies.
   int32_t key_width, value_width;  ///< Rounded up to multiples of 32.
   bool chunked;                    ///< Whether all rows are dense and made of aligned chunks.
   bool is_padded;                  ///< Whether either width was rounded.
+  bool is_asynchronous;            ///< Whether copies to shared memory are.
 
   constexpr int32_t warps() const { return row_warps * value_warps; }
   constexpr int32_t rows() const { return row_warps * warp_rows; }

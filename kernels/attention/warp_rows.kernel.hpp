@@ -69,22 +69,22 @@ class WarpRows {
         softmax_{tile, corner.row},
         sums_{{0, corner.column}} {}
 
-  TN_INLINE void advance(const auto& queries, const auto& stage, i32 first_key) {
+  TN_INLINE void advance(const auto& queries, const auto& keys, const auto& values, i32 first_key) {
     Products products{{corner_.row, 0}};
-    products.accumulate(queries, stage.keys);
+    products.accumulate(queries, keys);
     f32 scores[score_count];
     read(scores, products);
     rescale(softmax_.weigh(tile_, first_key, scores));
     if constexpr (fragment::sum_feeds_a<Atom>) {
       Scores::for_each([&](int value, int, int) { element(products, value) = scores[value]; });
-      add_from_registers(products, stage.values);
+      add_from_registers(products, values);
     } else {
       Scores::for_each([&](int value, int slot, int column) {
         *scratch_.weights.address(Scores::row(slot), Scores::first_column() + column) =
             cast<T>(scores[value]);
       });
       warp::barrier();
-      sums_.accumulate(scratch_.weights, stage.values);
+      sums_.accumulate(scratch_.weights, values);
     }
   }
 
