@@ -23,8 +23,10 @@ TN_KERNEL TN_LAUNCH_BOUNDS(most_threads(form), least_blocks(form)) void norm(con
     const Weights<Weight, given, form> weights{work, job};
 
     const auto load = [&](const auto& tile, bool is_final) {
+      fetch_next_row(walk, job, work.normalize.input, input, tile, is_final);
       auto values = tile.load(input);
       if constexpr (fused) {
+        fetch_next_row(walk, job, work.residual, residual, tile, is_final);
         const auto added = tile.load(residual);
         tile.for_each_slot([&](i32 index, auto slot) {
           values[index] += added[index];
@@ -48,8 +50,6 @@ TN_KERNEL TN_LAUNCH_BOUNDS(most_threads(form), least_blocks(form)) void norm(con
     };
     const auto fetch = [&](auto slot) { return weights.load(slot); };
     const auto store = [&](auto slot, const auto& values, const auto& fetched) {
-      input.prefetch(slot, next_row(walk, work.normalize.input));
-      if constexpr (fused) residual.prefetch(slot, next_row(walk, work.residual));
       const auto& [weight, bias] = fetched;
       out.store(slot, cast<T>(values * to_total<Total>(weight) + to_total<Total>(bias)));
     };

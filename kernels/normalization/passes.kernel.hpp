@@ -33,6 +33,9 @@ constexpr i32 most_threads(Form form) {
 }
 constexpr i32 least_blocks(Form form) { return holds_edges(form) ? 3 : 1; }
 
+/// Each tile moves the centre, which a core's longer tiles pay for half as often.
+constexpr i32 measured_vectors = tile_vectors * (target::runs_as_loops ? 2 : 1);
+
 /// What turns centred values into results.
 template <typename Lanes>
 struct Affine {
@@ -100,7 +103,7 @@ TN_INLINE void normalize(const NormalizeJob& work, const Job<form>& job, Load lo
         for (i64 i = job.team().member(); i < end; i += job.team().members()) visit(parts[i]);
       });
     } else {
-      job.for_each_tile([&](const auto& tile) {
+      job.template for_each_tile<measured_vectors>([&](const auto& tile) {
         auto values = load(tile, false);
         own.absorb(each_of(tile, values));
       });
@@ -120,15 +123,24 @@ TN_INLINE void normalize(const NormalizeJob& work, const Job<form>& job, Load lo
         store(slot, scaled(joint.centred(values[index]), affine), fetched[index]);
       });
     };
-    constexpr bool fetches = !std::is_empty_v<decltype(fetch(job.tile(0).slot(0)))>;
+    constexpr bool fetches =
+        !target::runs_as_loops && !std::is_empty_v<decltype(fetch(job.tile(0).slot(0)))>;
     job.template for_each_tile<tile_vectors / (fetches ? 2 : 1)>(write_again,
                                                                  /*may_go_backwards=*/true);
   }
 }
 
-/// How far a core fetches ahead while it writes: to the next row, which it then finds in its cache.
-TN_INLINE i64 next_row(const Walk& walk, const Operand& operand) {
-  return operand.strides[walk.rows.rank - 1];
+/// A core fetches half of the next row in each pass over this one, so that memory never rests.
+template <Form form, typename Tile>
+TN_INLINE void fetch_next_row(const Walk& walk, const Job<form>& job, const Operand& operand,
+                              const auto& row, const Tile& tile, bool is_final) {
+  if constexpr (target::runs_as_loops) {
+    const i32 first = (tile.first + (is_final ? job.size() : 0)) / 2;
+#pragma unroll
+    for (i32 index = 0; index < Tile::size / 2; ++index) {
+      row.prefetch(first + index * tile.spacing, operand.strides[walk.rows.rank - 1]);
+    }
+  }
 }
 
 }  // namespace tenon::kernels::rows

@@ -12,7 +12,8 @@ TN_KERNEL TN_LAUNCH_BOUNDS(most_threads(form),
     const auto out = job.template row<Out>(work.out);
     job.align_to(out);
 
-    const auto load = [&](const auto& tile, bool /*is_final*/) {
+    const auto load = [&](const auto& tile, bool is_final) {
+      fetch_next_row(work.walk, job, work.input, input, tile, is_final);
       return tile.load(input).map([](auto given) { return to_total<Total>(cast<Out>(given)); });
     };
     const auto finish = []<typename Lanes>(const Joint& joint, const Lanes& centre) {
@@ -27,7 +28,6 @@ TN_KERNEL TN_LAUNCH_BOUNDS(most_threads(form),
     const auto fetch = [](auto /*slot*/) { return std::false_type{}; };
     normalize<Joint>(work, job, load, finish, fetch,
                      [&](auto slot, const auto& values, auto /*fetched*/) {
-                       input.prefetch(slot, next_row(work.walk, work.input));
                        out.store(slot, cast<Out>(values));
                      });
   });

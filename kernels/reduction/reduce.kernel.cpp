@@ -15,9 +15,10 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access,
     constexpr Total identity = std::is_same_v<Combine, Times> ? 1 : 0;
     using Totals = Simd<Total, Job<form>::abreast>;
     Simd<Total, form.width> own = identity;
-    read_job<T>(job, work.input, [&](auto slot, const Simd<T, form.width>& values) {
-      own = Combine{}(own, slot.keep(to_total<Total>(values), identity));
-    });
+    read_job<T, /*is_ordered=*/false>(
+        job, work.input, [&](auto slot, const Simd<T, form.width>& values) {
+          own = Combine{}(own, slot.keep(to_total<Total>(values), identity));
+        });
     Totals totals =
         job.team().reduce(fold<Totals::size()>(own, Combine{}), Totals{identity}, Combine{});
     job.store_result(work.totals, totals);

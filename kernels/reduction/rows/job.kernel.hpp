@@ -101,22 +101,15 @@ class Job {
   /// Calls `visit` with each tile. All the block's teams have equally many, so they may meet at a
   /// barrier in it. A core takes whole tiles, and single vectors at the edges; it never goes
   /// backwards, which its prefetcher would not follow. Peeled edges come first, out of order.
-  /// A scalar thread that needs registers for more than the row may ask for fewer `vectors`.
+  /// A scalar thread that needs registers for more than the row may ask for fewer `vectors`,
+  /// and a core for more.
   template <i32 vectors = tile_vectors, typename Visit>
   TN_INLINE void for_each_tile(Visit visit, bool may_go_backwards = false) const {
     if constexpr (access == Access::peeled) visit(edges());
     if constexpr (form.is_short) {
       visit(tile(0));
     } else if constexpr (target::runs_as_loops) {
-      const i32 whole_end = lanes_ == abreast ? size_ - tile_vectors * stride : -1;
-#pragma nounroll
-      for (i32 at = -skew_; at < size_; at += stride) {
-#pragma nounroll
-        for (; at >= 0 && at <= whole_end; at += tile_vectors * stride) {
-          visit(Tile<access, width, tile_vectors, true>{at, stride});
-        }
-        if (at < size_) visit(Tile<access, width, 1>{at, stride, size_, lanes_});
-      }
+      walk_on<vectors>(-skew_, visit);
     } else {
       const i32 tiles = walk_.tiles * (tile_vectors / vectors);
 #pragma nounroll
@@ -124,6 +117,24 @@ class Job {
         visit(tile<vectors>(may_go_backwards ? tiles - 1 - done : done));
       }
     }
+  }
+
+  /// The same in any order. A core reads several stretches of a long row side by side, which keeps
+  /// more of it on its way from memory.
+  template <typename Visit>
+  TN_INLINE void for_each_tile_unordered(Visit visit) const {
+    if constexpr (target::runs_as_loops && !across) {
+      constexpr i32 least_stretch = 1024;
+      const i32 stretch = size_ / (tile_vectors * width) * width;
+      if (stretch >= least_stretch) {
+#pragma nounroll
+        for (i32 at = 0; at < stretch; at += width) {
+          visit(Tile<access, width, tile_vectors, true>{at, stretch});
+        }
+        return walk_on<tile_vectors>(tile_vectors * stretch, visit);
+      }
+    }
+    for_each_tile(visit);
   }
 
   /// These two are for an operand that has one element for each part.
@@ -141,6 +152,20 @@ class Job {
  private:
   /// How many elements of a row a vector covers.
   static constexpr i32 stride = width / abreast;
+
+  /// A core's tiles from `start` on.
+  template <i32 vectors>
+  TN_INLINE void walk_on(i32 start, auto visit) const {
+    const i32 whole_end = lanes_ == abreast ? size_ - vectors * stride : -1;
+#pragma nounroll
+    for (i32 at = start; at < size_; at += stride) {
+#pragma nounroll
+      for (; at >= 0 && at <= whole_end; at += vectors * stride) {
+        visit(Tile<access, width, vectors, true>{at, stride});
+      }
+      if (at < size_) visit(Tile<access, width, 1>{at, stride, size_, lanes_});
+    }
+  }
 
   TN_INLINE i64 offset_of(const Operand& operand) const {
     return form.is_short ? row_ * operand.strides[0] : walk_.rows.offset(row_, operand.strides);
@@ -187,18 +212,25 @@ TN_INLINE void for_each_job(const Walk& walk, Visit visit) {
   }
 }
 
-/// Calls `visit(slot, values)` for each of the thread's vectors, in the order of the row.
-template <typename T, Form form, typename Visit>
+/// Calls `visit(slot, values)` for each of the thread's vectors, in the order of the row if it
+/// `is_ordered`.
+template <typename T, bool is_ordered = true, Form form, typename Visit>
 TN_INLINE void read_job(Job<form>& job, const Operand& operand, Visit visit) {
   const auto input = job.template row<T>(operand);
   job.align_to(input);
-  job.for_each_tile([&](const auto& tile) {
+  const auto read = [&](const auto& tile) {
     const auto values = tile.load(input);
     tile.for_each_slot([&](i32 index, auto slot) {
-      input.prefetch(slot);
+      // Stretches side by side are faster when left to the core's own prefetcher.
+      if (tile.spacing <= form.width) input.prefetch(slot);
       visit(slot, values[index]);
     });
-  });
+  };
+  if constexpr (is_ordered) {
+    job.for_each_tile(read);
+  } else {
+    job.for_each_tile_unordered(read);
+  }
 }
 
 }  // namespace tenon::kernels::rows

@@ -124,11 +124,11 @@ struct Row {
 
   /// For a core that reads on along the row, or next down the rows beside this one.
   TN_INLINE void prefetch(const auto& slot) const {
-    prefetch(slot, (access == Access::across ? 128 : 4096) / sizeof(T));
+    prefetch(slot.at, (access == Access::across ? 128 : 4096) / sizeof(T));
   }
-  /// Asks a core to fetch what lies `distance` elements past the slot, which need not exist.
-  TN_INLINE void prefetch(const auto& slot, i64 distance) const {
-    if constexpr (target::runs_as_loops) __builtin_prefetch(address(slot.at) + distance, 0, 2);
+  /// Asks a core to fetch what lies `distance` elements past `at`, which need not exist.
+  TN_INLINE void prefetch(i32 at, i64 distance) const {
+    if constexpr (target::runs_as_loops) __builtin_prefetch(address(at) + distance, 0, 2);
   }
 };
 
