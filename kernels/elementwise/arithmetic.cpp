@@ -4,22 +4,27 @@
 namespace tenon::kernels::elementwise_map {
 namespace {
 
+Mapping quotient(const Request& request) {
+  if (!request.has("rounding_mode")) return apply_types(Types::to_float, request.inputs, "x0 / x1");
+  const bool floors = request.choice("rounding_mode", {"trunc", "floor"}) == 1;
+  return apply_types(Types::numbers, request.inputs,
+                     floors ? "floored_quotient(x0, x1)" : "truncated_quotient(x0, x1)");
+}
+
 Operation divide() {
   return mapped(
       {.name = "div",
        .summary = "The quotient `input / other`.",
        .details = "Without a rounding mode, bools and integers become f32. With one, dividing an "
-                  "integer by zero fails the next synchronisation.",
+                  "integer by zero fails the next synchronisation. A 0-d input keeps its "
+                  "precision, as in `mul`.",
        .inputs = {{"input", "Any type"}, {"other", "Broadcasts with `input`"}},
        .outputs = {{"out", "The inputs' type"}},
        .attributes = {{"rounding_mode", TN_ATTRIBUTE_TEXT, "`trunc` or `floor`", none}}},
       [](const Request& request) {
-        if (!request.has("rounding_mode")) {
-          return apply_types(Types::to_float, request.inputs, "x0 / x1");
-        }
-        const bool floors = request.choice("rounding_mode", {"trunc", "floor"}) == 1;
-        return apply_types(Types::numbers, request.inputs,
-                           floors ? "floored_quotient(x0, x1)" : "truncated_quotient(x0, x1)");
+        Mapping mapping = quotient(request);
+        mapping.formula.keeps_precision = true;
+        return mapping;
       });
 }
 
@@ -61,16 +66,30 @@ std::vector<Operation> arithmetic() {
                                    1};
   const char* const by_zero = "Dividing an integer by zero fails the next synchronisation.";
   return {
-      define({"add",
-              "The sum `input + alpha * other`.",
-              2,
-              any,
-              "sum(x0, product(x1, a))",
-              {alpha},
-              "Bools are or-ed."}),
-      define(
-          {"sub", "The difference `input - alpha * other`.", 2, numbers, "x0 - x1 * a", {alpha}}),
-      define({"mul", "The product `input * other`.", 2, any, "product(x0, x1)"}),
+      define({.name = "add",
+              .summary = "The sum `input + alpha * other`.",
+              .inputs = 2,
+              .types = any,
+              .expression = "sum(x0, product(x1, a))",
+              .attributes = {alpha},
+              .details = "Bools are or-ed. A 0-d input keeps its precision, as in `mul`.",
+              .keeps_precision = true}),
+      define({.name = "sub",
+              .summary = "The difference `input - alpha * other`.",
+              .inputs = 2,
+              .types = numbers,
+              .expression = "x0 - x1 * a",
+              .attributes = {alpha},
+              .details = "A 0-d input keeps its precision, as in `mul`.",
+              .keeps_precision = true}),
+      define({.name = "mul",
+              .summary = "The product `input * other`.",
+              .inputs = 2,
+              .types = any,
+              .expression = "product(x0, x1)",
+              .details = "f16 and bf16 are computed in f32. A 0-d input becomes f32 directly, and "
+                         "is not rounded to the result's type first.",
+              .keeps_precision = true}),
       divide(),
       define({"remainder",
               "The remainder with the sign of `other`, as in Python.",

@@ -82,6 +82,7 @@ Operation define(const Definition& definition) {
   if (definition.inputs == 2) operation.inputs.push_back({"other", "Broadcasts with `input`"});
   return mapped(std::move(operation), [definition](const Request& request) {
     Mapping mapping = apply_types(definition.types, request.inputs, definition.expression);
+    mapping.formula.keeps_precision = definition.keeps_precision;
     auto* scalar = mapping.formula.scalars.data();
     for (const Operation::Attribute& attribute : definition.attributes) {
       if (attribute.kind != TN_ATTRIBUTE_REAL) continue;

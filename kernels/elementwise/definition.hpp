@@ -31,6 +31,7 @@ struct Definition {
   /// The real ones are the formula's `a` and `b`.
   std::vector<Operation::Attribute> attributes = {};
   const char* details = "";
+  bool keeps_precision = false;  ///< See `Formula`.
 };
 
 Operation define(const Definition& definition);

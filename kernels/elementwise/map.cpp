@@ -21,12 +21,15 @@ int kernel_rank(std::size_t axes) {
   return axes <= 5 ? 5 : 8;
 }
 
-std::string define_function(const Formula& formula, std::size_t inputs) {
+std::string define_function(const Formula& formula, std::span<const Layout> inputs) {
   std::string parameters;
   std::string promotions;
-  for (std::size_t input = 0; input < std::max<std::size_t>(inputs, 1); ++input) {
+  for (std::size_t input = 0; input < std::max<std::size_t>(inputs.size(), 1); ++input) {
     parameters += format(", auto raw{}", input);
-    promotions += format("[[maybe_unused]] const auto x{0} = promoted<Work>(raw{0});\n", input);
+    const bool is_direct =
+        formula.keeps_precision && inputs[input].rank() == 0 && inputs[input].dtype != formula.work;
+    promotions += format("[[maybe_unused]] const auto x{0} = {1}(raw{0});\n", input,
+                         is_direct ? "cast<T>" : "promoted<Work>");
   }
   return format(R"(
 namespace tenon::kernels::elementwise_map {{
@@ -143,7 +146,7 @@ Runner prepare_map(const CertifiedDevice& device, const Formula& formula,
       "kernels/elementwise/map.kernel.cpp",
       format("{0}::map<{0}::Function, {1}, {2}, {3}>", "tenon::kernels::elementwise_map",
              device_type(formula.work), rank, types),
-      define_function(formula, inputs.size()));
+      define_function(formula, inputs));
   const LaunchShape shape = shape_for(count * std::ranges::max(bytes), device);
 
   return [=](const Stream& stream, std::span<const u64> origins) {

@@ -20,6 +20,8 @@ struct Formula {
   tn_dtype work;
   /// `a` and `b`, as `to_scalar` gives them.
   std::array<std::uint64_t, elementwise_map::max_scalars> scalars{};
+  /// Whether a 0-d input becomes `T` directly, where others are rounded to `Work` first.
+  bool keeps_precision = false;
 };
 
 constexpr std::size_t max_map_inputs = 8;

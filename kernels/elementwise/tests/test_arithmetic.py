@@ -85,6 +85,21 @@ class Arithmetic(Case):
             for dtype in self.each(types):
                 self.exactly(name, *all_pairs(dtype))
 
+    def test_a_0_d_input_keeps_its_precision(self):
+        for name, dtype, number in [
+            ("add", "f16", 70001.0),
+            ("sub", "bf16", 1.003),
+            ("mul", "bf16", 1.003),
+            ("mul", "f16", 65536),
+            ("div", "f16", 1e5),
+        ]:
+            x = torch.tensor([0, 1e-3, 1, 1.5, 1.99, -6e4]).to(TYPES[dtype])
+            for inputs in self.each([(x, torch.tensor(number)), (torch.tensor(number), x)]):
+                expected = getattr(torch, name)(*(each.float() for each in inputs)).to(x.dtype)
+                self.assert_close(self.compute(name, *inputs), expected, 0)
+        # A comparison does round it.
+        self.assertTrue(self.compute("eq", torch.tensor([0.1]).half(), torch.tensor(0.1)).item())
+
     def test_bools(self):
         x, y = torch.tensor([0, 0, 1, 1]).bool(), torch.tensor([0, 1, 0, 1]).bool()
         for name in self.each(["add", "mul", "maximum", "lt", "bitwise_xor"]):
