@@ -139,6 +139,7 @@ const Array* Array::of(nb::handle object) {
 }
 
 nb::object Array::to_python() && {
+  if (const OpenStream* recorder = OpenStream::recorder()) mark = recorder->mark;
   nb::object object = nb::inst_alloc(array_class);
   new (nb::inst_ptr<Array>(object)) Array{std::move(*this)};
   nb::inst_mark_ready(object);
@@ -157,8 +158,9 @@ void bind_arrays(nb::module_& module) {
                      return nb::make_tuple(self.tensor.offset * bytes_of(self.tensor.dtype),
                                            self.tensor.buffer.size());
                    })
-      .def("data_ptr", &Array::address)
-      .def("as_strided", as_strided, "shape"_a, "strides"_a, "offset"_a = 0)
+      .def("data_ptr", &Array::address, "The address of the first element on the device.")
+      .def("as_strided", as_strided, "shape"_a, "strides"_a, "offset"_a = 0,
+           "A view within this array. Strides and the offset count elements.")
       .def("_upload", upload)
       .def("_download", download)
       .def("_copy_bytes", copy_bytes);

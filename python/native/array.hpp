@@ -38,6 +38,7 @@ struct Array {
   TensorView tensor;
   std::shared_ptr<Loan> loan;
   bool is_read_only = false;
+  std::shared_ptr<const void> mark = nullptr;  ///< See `OpenStream`.
 };
 
 }  // namespace tenon::python

@@ -67,29 +67,51 @@ void bind_devices(nb::module_& module) {
       .def(
           "__init__", [](Device* self, nb::handle given) { new (self) Device{to_device(given)}; },
           "selector"_a = nb::none())
-      .def_prop_ro("id", &Device::id)
-      .def_prop_ro("name", [](const Device& self) { return &self.info().name[0]; })
-      .def_prop_ro("capabilities", capabilities_of)
-      .def_prop_ro("warp_size", [](const Device& self) { return self.info().warp_size; })
-      .def_prop_ro("compute_units", [](const Device& self) { return self.info().compute_units; })
-      .def_prop_ro("total_memory", [](const Device& self) { return self.info().memory_bytes; })
-      .def_prop_ro("certificate", certificate_of)
-      .def("certify", certify, "progress"_a = nb::none())
-      .def("memory_allocated", [](const Device& self) { return self.pool_usage().used_bytes; })
-      .def("memory_reserved",
-           [](const Device& self) {
-             const tn_pool_usage usage = self.pool_usage();
-             return usage.used_bytes + usage.cached_bytes;
-           })
-      .def("empty_cache", [](const Device& self) { wait([&] { self.trim(); }); })
-      .def("synchronize", [](const Device& self) { wait([&] { self.synchronize(); }); })
+      .def_prop_ro("id", &Device::id, "A selector for just this device, such as 'cpu:0'.")
+      .def_prop_ro(
+          "name", [](const Device& self) { return &self.info().name[0]; }, "The product's name.")
+      .def_prop_ro("capabilities", capabilities_of,
+                   "The names of its optional features, such as 'f64'.")
+      .def_prop_ro(
+          "warp_size", [](const Device& self) { return self.info().warp_size; },
+          "The threads in a warp.")
+      .def_prop_ro(
+          "compute_units", [](const Device& self) { return self.info().compute_units; },
+          "Its multiprocessors or cores.")
+      .def_prop_ro(
+          "total_memory", [](const Device& self) { return self.info().memory_bytes; }, "In bytes.")
+      .def_prop_ro("certificate", certificate_of,
+                   "The gate's stored verdict, or None if it has not run.")
+      .def("certify", certify, "progress"_a = nb::none(),
+           "Passes the gate now, calling `progress(test, done, total)` as it goes.")
+      .def(
+          "memory_allocated", [](const Device& self) { return self.pool_usage().used_bytes; },
+          "The bytes of its pool that are in use.")
+      .def(
+          "memory_reserved",
+          [](const Device& self) {
+            const tn_pool_usage usage = self.pool_usage();
+            return usage.used_bytes + usage.cached_bytes;
+          },
+          "The bytes of its pool, with those that it keeps for later.")
+      .def(
+          "empty_cache", [](const Device& self) { wait([&] { self.trim(); }); },
+          "Gives back the memory that its pool keeps for later.")
+      .def(
+          "synchronize", [](const Device& self) { wait([&] { self.synchronize(); }); },
+          "Waits for the work on all its streams.")
       .def(
           "__eq__", [](const Device& self, const Device& other) { return self == other; },
           nb::is_operator())
       .def("__hash__", [](const Device& self) { return std::hash<tn_device>{}(self.get()); })
+      .def("__reduce__",
+           [](const Device& self) {
+             return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.id()));
+           })
       .def("__str__", &Device::id)
       .def("__repr__", [](const Device& self) { return "Device('" + self.id() + "')"; });
-  module.def("devices", [] { return without_gil(list_devices); });
+  module.def(
+      "devices", [] { return without_gil(list_devices); }, "The devices that the plugins find.");
 }
 
 }  // namespace tenon::python

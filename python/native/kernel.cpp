@@ -123,22 +123,55 @@ nb::list load_kernels(const PythonModule& self, const std::vector<std::string>& 
   return kernels;
 }
 
+/// Text alone is refused, since it would be taken letter by letter.
+std::vector<std::string> to_strings(nb::handle given, const std::string& what, const char* wanted) {
+  if (nb::isinstance<nb::str>(given) || !nb::isinstance<nb::iterable>(given)) {
+    refuse_type(what, wanted, given);
+  }
+  std::vector<std::string> strings;
+  for (const nb::handle each : given) {
+    const nb::object text =
+        nb::hasattr(each, "__fspath__") ? each.attr("__fspath__")() : nb::borrow(each);
+    if (!nb::try_cast(text, strings.emplace_back())) refuse_type("each of " + what, "text", each);
+  }
+  return strings;
+}
+
+std::vector<std::string> to_defines(nb::handle given) {
+  auto defines = to_strings(given, "'defines'", "a dict, or a list such as ['NAME=VALUE']");
+  if (!nb::hasattr(given, "keys")) return defines;
+  for (std::string& define : defines) {
+    const nb::object value = given[define.c_str()];
+    if (nb::isinstance<nb::bool_>(value)) {
+      define += nb::cast<bool>(value) ? "=1" : "=0";
+    } else {
+      define.append("=").append(nb::str{value}.c_str());
+    }
+  }
+  return defines;
+}
+
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
   nb::class_<PythonKernel>(module, "Kernel", "A compiled kernel. Calling it queues a launch.")
-      .def_prop_ro("name", &PythonKernel::name)
+      .def_prop_ro("name", &PythonKernel::name, "The name that it was asked for by.")
       .def("__call__", &PythonKernel::launch, "arguments"_a, "grid"_a, "block"_a,
-           "shared_bytes"_a = 0, "cluster"_a = 1);
+           "shared_bytes"_a = 0, "cluster"_a = 1,
+           "Queues a launch on the current stream. `grid`, `block` and `cluster` take up to three "
+           "extents.");
 
-  using Strings = std::vector<std::string>;
   nb::class_<PythonModule>(module, "Module", "C++ source, whose kernels compile on first use.")
       .def(
           "__init__",
           [](PythonModule* self, const std::string& text, nb::handle given, const std::string& name,
-             const Strings& defines, const Strings& include_paths) {
+             nb::handle defines, nb::handle include_paths) {
             const Device device = to_device(given);
-            const Source source{text, name, {}, include_paths, defines};
+            const Source source{text,
+                                name,
+                                {},
+                                to_strings(include_paths, "'include_paths'", "a list of folders"),
+                                to_defines(defines)};
             new (self) PythonModule{without_gil([&] { return Module{device, source}; }), device};
           },
           "source"_a, "device"_a = nb::none(), nb::kw_only(), "name"_a = "source.cpp",
@@ -148,8 +181,8 @@ void bind_kernels(nb::module_& module) {
           [](const PythonModule& self, const std::string& name) -> nb::object {
             return load_kernels(self, {name})[0];
           },
-          "name"_a)
-      .def("kernels", load_kernels, "names"_a);
+          "name"_a, "Compiles a kernel, such as 'scale<float>', or loads it from the cache.")
+      .def("kernels", load_kernels, "names"_a, "Several kernels, from one run of the compiler.");
 }
 
 }  // namespace tenon::python

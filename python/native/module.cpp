@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <dlfcn.h>
 
 #include "python/native/bindings.hpp"
@@ -26,6 +27,11 @@ std::string runtime_path() {
   return library.dli_fname;
 }
 
+/// `atexit` cannot change the status. This runs once the interpreter has closed its files.
+void fail_at_exit() {
+  Py_AtExit([] { std::exit(EXIT_FAILURE); });
+}
+
 }  // namespace
 }  // namespace tenon::python
 
@@ -36,6 +42,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate_error);
   module.def("version", tn_version);
   module.def("runtime_path", runtime_path);
+  module.def("fail_at_exit", fail_at_exit);
   bind_devices(module);
   bind_streams(module);
   bind_arrays(module);

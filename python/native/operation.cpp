@@ -171,14 +171,14 @@ nb::tuple as_tuple(nb::handle out) {
   return is_several ? nb::tuple{out} : nb::make_tuple(out);
 }
 
-nb::object run(std::string_view operation, nb::tuple inputs, const nb::dict& attributes,
+nb::object run(std::string_view operation, const nb::tuple& inputs, const nb::dict& attributes,
                nb::handle out, std::vector<u8> extras, nb::handle device) {
-  Request request{.operation = operation, .extras = std::move(extras)};
   const auto is_ready = [](nb::handle input) { return input.is_none() || Array::of(input); };
   if (!std::all_of(inputs.begin(), inputs.end(), is_ready)) {
-    inputs =
-        nb::tuple{nb::module_::import_("tenon._creation").attr("as_inputs")(operation, inputs)};
+    return nb::module_::import_("tenon._creation")
+        .attr("run_with_numbers")(operation, inputs, attributes, out, extras, device);
   }
+  Request request{.operation = operation, .extras = std::move(extras)};
   request.inputs.reserve(inputs.size());
   for (const nb::handle input : inputs) request.inputs.push_back(Array::of(input));
   const nb::tuple outs = as_tuple(out);

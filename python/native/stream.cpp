@@ -64,6 +64,7 @@ class PythonGraph {
     if (graph_) refuse("the graph is recorded already: make another");
     check(tn_graph_begin(stream_of(recorder_).stream.get()));
     stream_of(recorder_).recorded_loans = &loans_;
+    stream_of(recorder_).mark = std::make_shared<char>();
     enter(recorder_);
   }
 
@@ -81,6 +82,9 @@ class PythonGraph {
     const Stream& stream = OpenStream::current(stream_of(recorder_).device).stream;
     without_gil([&] { stream.replay(graph_); });
   }
+
+  /// Whether an array that was made during the recording is still alive.
+  bool has_arrays() const { return stream_of(recorder_).mark.use_count() > 1; }
 
  private:
   nb::object recorder_;
@@ -101,18 +105,23 @@ void bind_stream(nb::module_& module) {
             })};
           },
           "device"_a = nb::none(), nb::kw_only(), "native"_a = nb::none())
-      .def_prop_ro("device", [](const OpenStream& self) { return self.device; })
-      .def_prop_ro("native",
-                   [](const OpenStream& self) {
-                     return reinterpret_cast<std::uintptr_t>(self.stream.native());
-                   })
-      .def("synchronize", [](const OpenStream& self) { wait([&] { self.stream.synchronize(); }); })
+      .def_prop_ro(
+          "device", [](const OpenStream& self) { return self.device; }, "Where its work runs.")
+      .def_prop_ro(
+          "native",
+          [](const OpenStream& self) {
+            return reinterpret_cast<std::uintptr_t>(self.stream.native());
+          },
+          "The vendor's handle, such as a `CUstream`.")
+      .def(
+          "synchronize", [](const OpenStream& self) { wait([&] { self.stream.synchronize(); }); },
+          "Waits for its work, and raises that work's failure.")
       .def(
           "wait_event",
           [](const OpenStream& self, const PythonEvent& event) {
             wait([&] { self.stream.wait(event.event); });
           },
-          "event"_a)
+          "event"_a, "Makes its later work wait for the event.")
       .def(
           "wait_stream",
           [](const OpenStream& self, const OpenStream& other) {
@@ -120,7 +129,7 @@ void bind_stream(nb::module_& module) {
             other.stream.record(event);
             wait([&] { self.stream.wait(event); });
           },
-          "stream"_a)
+          "stream"_a, "Makes its later work wait for what is on the other stream now.")
       .def("__enter__",
            [](nb::pointer_and_handle<OpenStream> self) {
              enter(self.h);
@@ -129,7 +138,7 @@ void bind_stream(nb::module_& module) {
       .def("__exit__", [](nb::handle self, const nb::args& /*exception*/) { leave(self); });
   module.def(
       "current_stream", [](nb::handle device) { return current_stream(to_device(device)); },
-      "device"_a = nb::none());
+      "device"_a = nb::none(), "The stream that this thread's work on the device goes to.");
 }
 
 void bind_event(nb::module_& module) {
@@ -141,9 +150,14 @@ void bind_event(nb::module_& module) {
             new (self) PythonEvent{timed ? Event::timed(device) : Event{device}, device};
           },
           "device"_a = nb::none(), nb::kw_only(), "timed"_a = false)
-      .def("record", record, "stream"_a = nb::none())
-      .def("query", [](const PythonEvent& self) { return self.event.done(); })
-      .def("synchronize", [](const PythonEvent& self) { wait([&] { self.event.synchronize(); }); })
+      .def("record", record, "stream"_a = nb::none(),
+           "Marks the end of the work so far on a stream: by default, the current one.")
+      .def(
+          "query", [](const PythonEvent& self) { return self.event.done(); },
+          "Whether the work before it has ended.")
+      .def(
+          "synchronize", [](const PythonEvent& self) { wait([&] { self.event.synchronize(); }); },
+          "Waits for the work before it.")
       .def(
           "seconds_since",
           [](const PythonEvent& self, const PythonEvent& start) {
@@ -151,13 +165,15 @@ void bind_event(nb::module_& module) {
             wait([&] { seconds = self.event.seconds_since(start.event); });
             return seconds;
           },
-          "start"_a);
+          "start"_a, "Waits, and gives the time since `start`. Both events must be timed.");
 }
 
 void bind_graph(nb::module_& module) {
   nb::class_<PythonGraph>(module, "Graph", "Records the work of a `with` block, to replay it.")
       .def(nb::init<nb::handle>(), "device"_a = nb::none())
-      .def("replay", &PythonGraph::replay)
+      .def("replay", &PythonGraph::replay,
+           "Queues the recorded work on its device's current stream.")
+      .def_prop_ro("_has_arrays", &PythonGraph::has_arrays)
       .def("__enter__",
            [](nb::pointer_and_handle<PythonGraph> self) {
              self.p->begin();
@@ -181,7 +197,26 @@ OpenStream::~OpenStream() {
   open_streams().erase(this);
 }
 
-OpenStream& OpenStream::current(const Device& device) { return stream_of(current_stream(device)); }
+OpenStream& OpenStream::current(const Device& device) {
+  OpenStream& open = stream_of(current_stream(device));
+  const OpenStream* recording = open.recorded_loans ? nullptr : recorder();
+  if (!recording) return open;
+  if (recording->device == device) {
+    refuse("Graph('" + device.id() +
+           "') records only its own stream, and this work is on another: enter no stream inside "
+           "the graph's block");
+  }
+  refuse("the graph records " + recording->device.id() + ", and this work is on " + device.id() +
+         ": record it with Graph('" + device.id() + "'), or do it outside the block");
+}
+
+const OpenStream* OpenStream::recorder() {
+  for (std::size_t depth = entered_streams.size(); depth > 0; --depth) {
+    const OpenStream& open = stream_of(entered_streams[depth - 1]);
+    if (open.recorded_loans) return &open;
+  }
+  return nullptr;
+}
 
 const OpenStream* OpenStream::innermost() {
   return entered_streams.empty() ? nullptr : &stream_of(entered_streams.back());

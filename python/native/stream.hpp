@@ -16,7 +16,10 @@ class OpenStream {
   OpenStream& operator=(const OpenStream&) = delete;
   ~OpenStream();
 
+  /// Refuses a stream that would run work which the thread means to record.
   static OpenStream& current(const Device& device);
+  /// That of the graph that the thread entered last, or null.
+  static const OpenStream* recorder();
   /// Of any device, or null.
   static const OpenStream* innermost();
   static const std::set<const OpenStream*>& all();
@@ -29,6 +32,8 @@ class OpenStream {
   Stream stream;
   Device device;
   std::set<std::shared_ptr<Loan>>* recorded_loans = nullptr;
+  /// Each array that Python gets during the stream's recording holds this too.
+  std::shared_ptr<const void> mark;
 };
 
 }  // namespace tenon::python

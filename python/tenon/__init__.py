@@ -1,6 +1,9 @@
 """Tenon: arrays, a kernel library and your own C++ kernels, on any device."""
 
 import atexit as _atexit
+import builtins as _builtins
+import sys as _sys
+import typing as _typing
 
 from tenon import _installation, _native
 from tenon._array import Array as Array
@@ -48,17 +51,23 @@ def synchronize() -> None:
 
 def _finish() -> None:
     """Queued work may still print, fail, or use memory that the interpreter is about to free."""
-    try:
-        synchronize()
-    except Error as error:
-        if error.status != "forked":
-            raise
+    for device in _native.devices_in_use():
+        try:
+            device.synchronize()
+        except Error as error:
+            if error.status != "forked":
+                _native.fail_at_exit()
+                print(f"tenon.{type(error).__name__}: {error}", file=_sys.stderr)
 
 
 # Tracebacks and pickles then name these as users do, wherever they are defined.
 for _public in list(globals().values()):
     if isinstance(_public, type) or _public is asarray:
         _public.__module__ = __name__
+
+# `import *` leaves Python's own `sum` and `max` alone. A type checker would take them for private.
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if name[0] != "_" and name not in vars(_builtins)]
 
 _installation.find_vendor_plugins()
 _atexit.register(_finish)

@@ -114,7 +114,7 @@ class Array(_native.ArrayBase):
         if _dlpack.is_foreign_tensor(source):
             source = _creation.asarray(source, device=self.device)
         elif not isinstance(source, Array):
-            host = np.asarray(source, self.dtype.numpy, order="C")
+            host = np.asarray(source, self.dtype, order="C")
             if host.shape == self.shape and self.is_contiguous():
                 self._upload(host.reshape(-1).view(np.uint8))
                 return self
@@ -140,9 +140,7 @@ class Array(_native.ArrayBase):
         data = np.empty(size, np.uint8)
         self._download(data)
         strides = [stride * self.dtype.itemsize for stride in self.strides]
-        return np.asarray(
-            np.ndarray(self.shape, self.dtype.numpy, data, before, strides), order="C"
-        )
+        return np.asarray(np.ndarray(self.shape, self.dtype, data, before, strides), order="C")
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

@@ -88,8 +88,14 @@ def to_capsule(
         array, copy = moved, copy and moved is array
     if place is not None and tuple(place) != place_of(array.device):
         raise BufferError(f"the array is on {array.device}, and not on DLPack's device {place}")
-    if copy:
+    # PyTorch ends the process at a negative stride, and nothing tells who the consumer is.
+    descends = array._reach[0] > 0
+    if descends and copy is False:
+        raise BufferError("a view with a negative stride cannot be shared: export its contiguous()")
+    if copy or descends:
         array = array.clone()
+    elif min(array.strides, default=0) < 0:  # Such an axis is never stepped along.
+        array = array.as_strided(array.shape, [*map(abs, array.strides)])
     if array._is_read_only and (max_version is None or max_version < (1, 0)):
         raise BufferError("the array is read-only, which DLPack can say only from version 1.0")
 

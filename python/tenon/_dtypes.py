@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 
-class DType(str, enum.Enum):
+class DType(enum.Enum):
     """An element type. Its name is NumPy's and PyTorch's, and its value is the one in kernels."""
 
     bool = "bool"
@@ -37,18 +37,21 @@ class DType(str, enum.Enum):
     @classmethod
     def _missing_(cls, value: Any) -> DType:
         try:
+            if type(value).__module__ == "torch":
+                return cls[str(value).removeprefix("torch.")]
             return cls["" if value is None else np.dtype(value).name]  # To NumPy, None is float64.
         except (KeyError, TypeError):
             known = ", ".join(cls.__members__)
             raise TypeError(f"Tenon has no element type {value!r}: it has {known}") from None
 
     @property
-    def numpy(self) -> np.dtype[Any]:
-        return np.dtype(self.name)
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy's type. By this attribute, NumPy takes a DType wherever it takes its own."""
+        return np.dtype(self._name_)
 
     @property
     def itemsize(self) -> int:
-        return self.numpy.itemsize
+        return self.dtype.itemsize
 
     def __repr__(self) -> str:
         return self.name
@@ -56,8 +59,9 @@ class DType(str, enum.Enum):
     __str__ = __repr__
 
 
-def as_dtype(value: DTypeLike | None) -> DType | None:
-    return None if value is None else DType(value)
+def as_dtype(value: DTypeLike | None) -> str | None:
+    """An operation's attribute."""
+    return None if value is None else DType(value)._value_
 
 
 def encode(value: Any, dtype: str, size: int, parameter: str) -> bytes:
@@ -80,5 +84,5 @@ def encode(value: Any, dtype: str, size: int, parameter: str) -> bytes:
             raise OverflowError(f"{parameter} cannot hold {value}") from None
     is_bool = dtype == "bool" and isinstance(value, np.bool_)
     if is_bool or ("f" in dtype and isinstance(value, numbers.Real)):
-        return np.array(value, DType(dtype).numpy).tobytes()
+        return np.array(value, DType(dtype)).tobytes()
     raise TypeError(f"{parameter} cannot take {type(value).__name__}")

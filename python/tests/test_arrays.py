@@ -24,10 +24,11 @@ def random_key(generator, shape):
 class Arrays(unittest.TestCase):
     def test_every_type_goes_there_and_back(self):
         for dtype in tenon.DType:
-            host = np.array([[0, 1, 2], [3, 4, 6]]).astype(dtype.numpy)
+            host = np.array([[0, 1, 2], [3, 4, 6]]).astype(dtype)
             array = tenon.asarray(host)
             self.assertEqual((array.dtype, array.shape, array.nbytes), (dtype, (2, 3), host.nbytes))
             self.assertEqual(array.numpy().dtype, host.dtype)
+            self.assertEqual(np.zeros(1, dtype).dtype.name, dtype.name)
             self.assertEqual(array.numpy().tobytes(), host.tobytes())
 
     def test_types_are_named_in_any_usual_way(self):

@@ -1,7 +1,9 @@
 import contextlib
 import io
 import struct
+import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 from fixtures import kernels, run_python, tenon
@@ -41,6 +43,32 @@ class Kernels(unittest.TestCase):
         with self.assertRaisesRegex(tenon.CompilationError, "mine.cpp:1.*nowhere") as caught:
             module.kernel("any")
         self.assertEqual(caught.exception.status, "compilation")
+
+    def test_a_module_takes_paths_and_a_dict_of_defines(self):
+        source = '#include <tenon/device.hpp>\n#include "mine.hpp"\n'
+        source += "TN_KERNEL void put(int* out) { *out = hundred + TENS * 10 + TRUTH; }"
+        out = tenon.empty(1, tenon.int32)
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "mine.hpp").write_text("constexpr int hundred = 100;")
+            settings = {"defines": {"TENS": 2, "TRUTH": True}, "include_paths": [Path(folder)]}
+            tenon.Module(source, **settings).kernel("put")(out, grid=1, block=1)
+        self.assertEqual(out.item(), 121)
+        self.assertRaisesRegex(TypeError, "'defines' must be", tenon.Module, "", defines="A=1")
+        self.assertRaisesRegex(
+            TypeError, "'include_paths' must", tenon.Module, "", include_paths=[1]
+        )
+
+    def test_a_failure_that_is_first_seen_at_exit_fails_the_process(self):
+        result = run_python(
+            """
+            import atexit
+            atexit.register(print, "last")
+            from fixtures import *
+            kernels()["greet"](-1, grid=1, block=1)
+            """
+        )
+        self.assertEqual((result.returncode, result.stdout), (1, "hello -1\nlast\n"))
+        self.assertRegex(result.stderr, "(?s)^tenon.KernelError: .*it is negative")
 
     def test_prints_reach_sys_stdout_even_before_a_failure(self):
         greet = kernels("cpu")["greet"]

@@ -43,6 +43,23 @@ class Operations(unittest.TestCase):
             product = tenon.asarray(data, dtype) * number
             self.assertEqual((product.dtype, product.item()), (result, 3 * number))
 
+    def test_a_number_keeps_its_precision_beside_a_narrow_float(self):
+        for dtype, value, formula in [
+            (tenon.float16, 60000, lambda x: x / 1e5),
+            (tenon.float16, 60000, lambda x: 1e5 / x),
+            (tenon.float16, 60000, lambda x: x - 70000),
+            (tenon.float16, 0, lambda x: 65536.0 * x),
+            (tenon.bfloat16, 1.5, lambda x: x * 1.003),
+        ]:
+            expected = np.array(formula(np.float32(value))).astype(dtype)
+            for shape in ((), (2,)):
+                result = formula(tenon.full(shape, value, dtype)).numpy()
+                assert_array_equal(result, np.full(shape, expected), strict=True)
+        x = same = tenon.asarray(2**-10, tenon.float16)
+        x *= 65536
+        self.assertIs(x, same)
+        self.assertEqual(x.item(), 64)
+
     def test_a_plan_serves_only_calls_that_it_fits(self):
         x = tenon.asarray(HOST)
         for _ in range(2):

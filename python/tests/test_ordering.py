@@ -85,6 +85,18 @@ class Graphs(unittest.TestCase):
         graph.replay()
         self.assertEqual(result.tolist(), [4**2, 23**2])
 
+    def test_work_that_a_graph_would_miss_is_refused(self):
+        here, there = tenon.asarray([1.0]), tenon.asarray([1.0], device="check:warp32")
+        scale, side = kernels()["scale<float>"], tenon.Stream()
+        with tenon.Graph() as graph:
+            for attempt in (lambda: tenon.neg(there, out=there), lambda: there.copy_([2])):
+                self.assertRaisesRegex(ValueError, r"Graph\('check:warp32'\)", attempt)
+            with side, self.assertRaisesRegex(ValueError, "only its own stream"):
+                scale(here, here, 2, 1, grid=1, block=1)
+            here += 2
+        graph.replay()
+        self.assertEqual((here.item(), there.item()), (3, 1))
+
     def test_a_failed_recording_is_discarded(self):
         outer, data = tenon.current_stream(), tenon.asarray(1)
         with self.assertRaisesRegex(ValueError, "recording a graph"), tenon.Graph() as graph:
@@ -94,9 +106,9 @@ class Graphs(unittest.TestCase):
 
 
 class DLPack(HeldStream):
-    def test_memory_is_shared_both_ways_with_any_strides(self):
+    def test_memory_is_shared_both_ways_with_their_strides(self):
         for dtype in (np.bool_, np.int8, np.uint16, np.int64, np.float16, np.float64):
-            host = np.arange(24).astype(dtype).reshape(4, 6)[::-1, 1::2].T
+            host = np.arange(24).astype(dtype).reshape(4, 6)[1:, 1::2].T
             array = tenon.from_dlpack(host)
             back = np.from_dlpack(array)
             self.assertEqual({array.data_ptr(), back.ctypes.data}, {host.ctypes.data})
@@ -106,6 +118,16 @@ class DLPack(HeldStream):
             again = tenon.from_dlpack(tenon.asarray(1.5, dtype))
             self.assertEqual((again.dtype, again.item()), (dtype, 1.5))
         self.assertEqual(np.from_dlpack(tenon.from_dlpack(np.ones((0, 3)))).shape, (0, 3))
+
+    def test_a_negative_stride_is_taken_but_never_given(self):
+        host = np.arange(6).reshape(2, 3)[::-1]
+        array = tenon.from_dlpack(host)
+        self.assertEqual((array.data_ptr(), array.strides), (host.ctypes.data, (-3, 1)))
+        for view, expected in ((array, host), (array[:1], host[:1]), (array[:0], host[:0])):
+            assert_array_equal(np.from_dlpack(view), expected)
+            self.assertGreaterEqual(min(np.from_dlpack(view).strides), 0)
+        self.assertEqual(np.from_dlpack(array[:1], copy=False).ctypes.data, array.data_ptr())
+        self.assertRaisesRegex(BufferError, r"contiguous\(\)", np.from_dlpack, array, copy=False)
 
     def test_a_consumer_sees_queued_work_and_outlives_the_array(self):
         data = tenon.asarray([1.0])
@@ -165,7 +187,7 @@ class DLPack(HeldStream):
         ]:
             self.assertRaisesRegex(ValueError, "read-only", attempt)
 
-    def test_a_copy_is_made_only_on_request(self):
+    def test_a_copy_is_made_on_request(self):
         here, there = tenon.asarray([1.0]), tenon.asarray([2.0], device="check:warp32")
         self.assertNotEqual(np.from_dlpack(here, copy=True).ctypes.data, here.data_ptr())
         self.assertEqual(np.from_dlpack(there, device="cpu").tolist(), [2])

@@ -1,5 +1,8 @@
 import ast
+import builtins
+import copy
 import json
+import pickle
 import re
 import shutil
 import subprocess
@@ -28,6 +31,22 @@ class Package(unittest.TestCase):
         with self.assertRaisesRegex(tenon.Error, "unknown device 'acme'") as caught:
             tenon.Device("acme")
         self.assertEqual(caught.exception.status, "not_found")
+
+    def test_a_device_can_be_pickled_and_copied(self):
+        for device in (tenon.Device(), tenon.Device("check:warp32")):
+            self.assertEqual(
+                [pickle.loads(pickle.dumps(device)), copy.deepcopy(device)], [device] * 2
+            )
+
+    def test_a_star_import_hides_no_builtin(self):
+        self.assertLessEqual({"Array", "float32", "matmul", "synchronize"}, set(tenon.__all__))
+        self.assertEqual(set(tenon.__all__) & set(vars(builtins)), set())
+
+    def test_the_extensions_methods_say_what_they_do(self):
+        for owner in ("Device", "Stream", "Event", "Graph", "Module", "Kernel"):
+            for name, member in vars(getattr(tenon, owner)).items():
+                if not name.startswith("_"):
+                    self.assertRegex(member.__doc__, r"[^.]\.$", f"{owner}.{name}")
 
     def test_conformance(self):
         device = tenon.Device()

@@ -27,7 +27,7 @@ register_optimizer_step_post_hook(_forget_copies)
 
 
 def element_type(dtype: torch.dtype) -> DType:
-    return DType(str(dtype).removeprefix("torch."))
+    return DType(dtype)
 
 
 @functools.cache
@@ -48,7 +48,7 @@ def in_order(place: torch.device, device: Device) -> Iterator[None]:
             if torch.cuda.is_current_stream_capturing():
                 raise tenon.InvalidArgumentError(
                     "a CUDA graph cannot capture Tenon's work, whose memory it would not keep: "
-                    "call this outside the capture, or record a tenon.Graph"
+                    "call this outside the capture"
                 )
             with _dlpack.lasting_stream(device, torch.cuda.current_stream().cuda_stream):
                 yield

@@ -24,6 +24,15 @@ class Tensors(unittest.TestCase):
                 (tensor.data_ptr(), tensor.stride(), tensor.dtype),
             )
 
+    def test_a_reversed_view_is_copied(self):
+        array = tenon.arange(4)[::-1]
+        self.assertEqual(torch.from_dlpack(array).tolist(), [3, 2, 1, 0])
+        self.assertEqual(torch.from_dlpack(array[:1]).tolist(), [3])
+
+    def test_pytorchs_types_are_understood(self):
+        self.assertIs(tenon.zeros(2, torch.bfloat16).dtype, tenon.bfloat16)
+        self.assertRaisesRegex(TypeError, "type torch.complex64", tenon.zeros, 2, torch.complex64)
+
     def test_an_operation_writes_into_a_tensor_and_asarray_copies(self):
         tensor = torch.tensor([1.0, 2.0])
         copy, shared = tenon.asarray(tensor), tenon.from_dlpack(tensor)
