@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._decomp import get_decompositions
 from torch._dynamo.backends.common import aot_autograd
 from torch.fx import GraphModule
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import tenon
+from tenon.torch._decompositions import DECOMPOSITIONS
 from tenon.torch._nodes import example, is_plain
 from tenon.torch._program import Program
 from tenon.torch._report import Report
@@ -21,15 +21,6 @@ aten = torch.ops.aten
 
 _MOST_PROGRAMS = 64
 _log = logging.getLogger("tenon.torch")
-
-# PyTorch rewrites these into operations that are mapped.
-DECOMPOSITIONS = get_decompositions(
-    [
-        aten._native_batch_norm_legit.default,
-        aten._native_batch_norm_legit_no_training.default,
-        aten.cudnn_batch_norm.default,
-    ]
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,9 +88,15 @@ class CompiledGraph:
 
 
 def backend(
-    module: GraphModule, inputs: Sequence[Any], options: Mapping[str, Any] | None = None
+    module: GraphModule,
+    inputs: Sequence[Any],
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
 ) -> Any:
-    """What `torch.compile(model, backend="tenon", options=options)` calls for each graph."""
+    """What `torch.compile(model, backend="tenon", options=options)` calls for each graph.
+
+    A `mode` tunes PyTorch's own compiler, and changes nothing here.
+    """
     known = [each.name for each in dataclasses.fields(Options)]
     for name in options or {}:
         if name not in known:

@@ -23,23 +23,29 @@ class Formula:
     write: Callable[..., str]
     types: Types
     compares: bool
+    rounds_numbers: bool
 
 
 FORMULAS: dict[object, Formula] = {}
 
 
 def formula(
-    *operations: object, types: Types = "floats", compares: bool = False
+    *operations: object,
+    types: Types = "floats",
+    compares: bool = False,
+    rounds_numbers: bool = False,
 ) -> Callable[[Writer], Writer]:
     """Maps ATen overloads to a function from their arguments, in order, to a C++ expression.
 
     Tensors and numbers arrive as terms of the result's type, or with `compares` of their common
     one. Narrow floats are widened, and a condition or mask stays bool. If that type is not among
-    `types`, the operation is left to PyTorch.
+    `types`, the operation is left to PyTorch. Numbers and 0-d tensors go straight to the widened
+    type, unless the formula `compares` or `rounds_numbers`.
     """
 
     def register(write: Writer) -> Writer:
-        FORMULAS.update(dict.fromkeys(operations, Formula(write, types, compares)))
+        entry = Formula(write, types, compares, compares or rounds_numbers)
+        FORMULAS.update(dict.fromkeys(operations, entry))
         return write
 
     return register
@@ -107,6 +113,7 @@ _each(
 
 
 @formula(aten.clone.default, aten._to_copy.default, aten.lift_fresh_copy.default, types="all")
+@formula(torch.ops.prims.convert_element_type.default, types="all")
 def copy(input: Term, *_: object) -> str:
     return input
 
@@ -126,7 +133,7 @@ def rsub(input: Term, other: Term, alpha: Term) -> str:
     return sub(other, input, alpha)
 
 
-@formula(aten.pow.Tensor_Scalar, aten.pow.Tensor_Tensor, aten.pow.Scalar)
+@formula(aten.pow.Tensor_Scalar, aten.pow.Tensor_Tensor, aten.pow.Scalar, rounds_numbers=True)
 def power(input: Term, exponent: Term) -> str:
     shortcuts: dict[float | None, str] = {
         -0.5: f"rsqrt({input})",

@@ -67,15 +67,16 @@ def _expression(nodes: Sequence[Node], names: dict[Node, str], lanes: str) -> st
     def operand(node: Node, name: str, value: object) -> object:
         dtype = torch.bool if name in ("condition", "mask") else work_type(node)
         wide = _widened(dtype)
+        # Dynamo turns a number that changes between calls into a 0-d tensor, so they must agree.
+        for_numbers = (dtype, wide) if FORMULAS[node.target].rounds_numbers else (wide,)
         if isinstance(value, Node):
-            return Term(define(_cast(names[value], example(value).dtype, dtype, wide)))
+            steps = (dtype, wide) if example(value).ndim else for_numbers
+            return Term(define(_cast(names[value], example(value).dtype, *steps)))
         if not isinstance(value, int | float):
             return value
         kind = element_type(wide).value
         constant = f"decltype(cast<{kind}>({lanes}))({kind}({_literal(value)}))"
-        if FORMULAS[node.target].compares:  # Arithmetic alone keeps a number's precision.
-            constant = _cast(constant, wide, dtype, wide)
-        term = Term(constant)
+        term = Term(_cast(constant, wide, *for_numbers))
         term.number = value
         return term
 

@@ -67,6 +67,37 @@ class Backend(unittest.TestCase):
         x, bias = torch.randint(4, (4, 3)).bfloat16(), torch.arange(4).bfloat16()[:, None]
         self.assertEqual(runners(self.check(layer, x, bias)), ["fused_matmul"])
 
+    def test_a_number_keeps_its_precision_when_it_becomes_a_tensor(self):
+        x = torch.tensor([1e-3, 0]).half()
+        function, reports = compiled(lambda x, factor: x * factor)
+        for factor in (1e5, 2e5, 3e5, torch.tensor(4e5)):
+            assert_close(function(x, factor), x * factor, rtol=0, atol=0)
+            self.assertEqual(dict(reports[-1].left), {})
+
+    def test_a_comparison_and_a_power_round_their_numbers(self):
+        x = torch.tensor([1, 1000]).bfloat16()
+        function = lambda x, s: (x == s, x**s, x**1.003)
+        assert_close(compiled(function)[0](x, torch.tensor(1.003)), (x == 1, x, x), rtol=0, atol=0)
+
+    def test_the_fast_path_of_an_encoder_layer_runs_on_tenon(self):
+        x, later = torch.randn(2, 5, 8), torch.ones(5, 5).triu(1).bool()
+        padding = torch.arange(5) >= torch.tensor([[3], [5]])
+        for settings, masks in [
+            ({}, (None, None)),
+            ({"norm_first": True, "activation": "gelu"}, (None, padding)),
+            ({}, (later, padding)),
+        ]:
+            layer = torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True, **settings).eval()
+            for parameter in layer.parameters():
+                parameter.normal_(std=0.5)
+            report = self.check(layer, x, *masks)
+            self.assertEqual(dict(report.left), {})
+            self.assertIn("fused_matmul", runners(report))
+
+    def test_a_mode_changes_nothing(self):
+        double = torch.compile(lambda x: x * 2, backend="tenon", mode="max-autotune")
+        self.assertEqual(double(torch.ones(6)).tolist(), [2] * 6)
+
     def test_a_product_that_is_used_twice_is_kept(self):
         report = self.check(lambda x: ((y := x @ x), y * 2), torch.randn(4, 4))
         self.assertEqual(runners(report), ["library", "elementwise"])

@@ -10,7 +10,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
-from tenon.torch._backend import DECOMPOSITIONS
+from tenon.torch._decompositions import DECOMPOSITIONS
 from tenon.torch._formulas import FORMULAS
 from tenon.torch._lowerings import LOWERINGS
 from tenon.torch._program import Program
