@@ -1,12 +1,10 @@
 """Functions of arrays as PyTorch's custom operators."""
 
 import inspect
-import json
-import types
-import typing
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -14,50 +12,7 @@ import tenon
 from tenon import Array, _operations
 from tenon.torch import _exchange
 from tenon.torch._lowerings import lowering
-
-# A parameter takes the first of these that its annotation allows.
-_SCHEMA_TYPES = {
-    Array: "Tensor",
-    Sequence[Array]: "Tensor[]",
-    Sequence[Array | float]: "Tensor[]",
-    tenon.DType: "ScalarType",
-    Sequence[int]: "int[1]",
-    float: "Scalar",
-    int: "int",
-    bool: "bool",
-    str: "str",
-}
-
-
-def _choices(annotation: object) -> tuple[object, ...]:
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    return typing.get_args(annotation) if is_union else (annotation,)
-
-
-def _declare(parameter: inspect.Parameter, annotation: object) -> str:
-    choices = _choices(annotation)
-    kind = next((name for given, name in _SCHEMA_TYPES.items() if given in choices), None)
-    if kind is None:
-        raise TypeError(
-            f"annotate '{parameter.name}' as tenon.Array, tenon.DType, int, float, bool, str, "
-            "or a Sequence of arrays or integers"
-        )
-    if parameter.default is parameter.empty:
-        return f"{kind}{'?' if type(None) in choices else ''} {parameter.name}"
-    if parameter.default is None or kind == "ScalarType":
-        return f"{kind}? {parameter.name}=None"
-    default = json.dumps(parameter.default) if kind == "str" else parameter.default
-    return f"{kind} {parameter.name}={list(default) if isinstance(default, tuple) else default}"
-
-
-def _schema(function: Callable[..., Any], parameters: Sequence[inspect.Parameter]) -> str:
-    # The library imports these two names only for type checkers.
-    hints = typing.get_type_hints(function, localns={"Array": Array, "DTypeLike": tenon.DType})
-    results = _choices(hints.get("return"))
-    if Array not in results and tuple[Array, ...] not in results:
-        raise TypeError("annotate the result as tenon.Array or tuple[tenon.Array, ...]")
-    declared = ", ".join(_declare(each, hints.get(each.name)) for each in parameters)
-    return f"({declared}) -> {'Tensor' if Array in results else 'Tensor[]'}"
+from tenon.torch._schemas import Signature
 
 
 def _place_of(name: str, arguments: Sequence[object]) -> torch.device:
@@ -71,26 +26,57 @@ def _place_of(name: str, arguments: Sequence[object]) -> torch.device:
 def custom_op(name: str) -> Callable[[Callable[..., Any]], Any]:
     """Makes the operator `namespace::name` of an annotated function from arrays to new arrays.
 
-    The function must not write its inputs or read their values on the host. Its keyword-only
-    parameters are left out. The result is what `torch.library.custom_op` gives.
+    The function must not write its inputs, read their values on the host, or keep what it
+    computes from them. Its keyword-only parameters are left out. The result is what
+    `torch.library.custom_op` gives.
     """
-    return lambda function: _define(name, function)
+    return lambda function: _define(name, function, Signature(function))
 
 
-def _define(name: str, function: Callable[..., Any]) -> Any:
-    signature = inspect.signature(function).parameters.values()
-    parameters = [each for each in signature if each.kind is not each.KEYWORD_ONLY]
+def _trace(
+    call: Callable[..., Any], inputs: Sequence[object], device: tenon.Device, place: torch.device
+) -> Any:
+    """Empty tensors like the call's results, from a recording of it.
 
+    The recording runs only if the function keeps an array, as a cache does. That one would
+    otherwise never be written.
+    """
+
+    def describe(result: Any) -> Any:
+        if not isinstance(result, Array):
+            return type(result)(map(describe, result))
+        return torch.empty(result.shape, dtype=getattr(torch, result.dtype.name), device=place)
+
+    failure = None
+    with tenon.Graph(device) as graph:
+        try:
+            results = describe(call(*inputs))
+        except BaseException as error:  # noqa: BLE001  It may have filled its cache by then.
+            failure = error
+    try:
+        if graph._has_arrays:
+            for each in tree_leaves(inputs):
+                if isinstance(each, Array):
+                    each._upload(np.zeros(each._reach[1], np.uint8))
+            graph.replay()
+            tenon.current_stream(device).synchronize()
+    except tenon.Error as error:
+        raise type(error)(
+            "the operator keeps an array, so tracing ran it on zeros, and it failed: "
+            f"make that array before compiling. {error}",
+            error.status,
+        ) from failure
+    if failure:
+        raise failure
+    return results
+
+
+def _define(
+    name: str, function: Callable[..., Any], signature: Signature, numbers: Sequence[str] = ()
+) -> Any:
     def call(*arguments: object) -> Any:
         given = tree_map_only(torch.dtype, _exchange.element_type, arguments)
-        results = function(
-            *(
-                parameter.default if value is None and parameter.default is not parameter.empty
-                else value
-                for parameter, value in zip(parameters, given, strict=False)
-            )
-        )  # fmt: skip
-        return results if isinstance(results, Array) else list(results)
+        return signature.pack(function(*signature.restore_defaults(given)))
 
     def run(*arguments: object) -> Any:
         place = _place_of(name, arguments)
@@ -108,29 +94,25 @@ def _define(name: str, function: Callable[..., Any]) -> Any:
             return tree_map_only(Array, export, call(*inputs))
 
     def describe(*arguments: object) -> Any:
-        """The results' types and shapes, from a recording that is never replayed."""
         place = _place_of(name, arguments)
         device = _exchange.device_of(torch.device("cpu") if place.type == "meta" else place)
         arguments = tree_map_only(torch.SymInt, int, arguments)
+        arguments = tree_map_only(torch.SymFloat, float, arguments)
         inputs = tree_map_only(torch.Tensor, lambda x: _exchange.empty_like(x, device), arguments)
-        with tenon.Graph(device):
-            results = call(*inputs)
-        return tree_map_only(
-            Array,
-            lambda x: torch.empty(x.shape, dtype=getattr(torch, x.dtype.name), device=place),
-            results,
-        )
+        return _trace(call, inputs, device, place)
 
     def lower(out: Any, *arguments: object) -> None:
         for place, result in zip(tree_leaves(out), tree_leaves(call(*arguments)), strict=True):
             if place is not None:
                 place.copy_(result)
 
-    schema = _schema(function, parameters)
-    operator = torch.library.custom_op(name, run, mutates_args=(), schema=schema)
+    overload = "_".join(["Scalar", *numbers]) if numbers else "default"
+    full_name = f"{name}.{overload}" if numbers else name
+    schema = signature.schema(numbers)
+    operator = torch.library.custom_op(full_name, run, mutates_args=(), schema=schema)
     operator.register_fake(describe)
     namespace, _, short_name = name.partition("::")
-    lowering(getattr(getattr(torch.ops, namespace), short_name).default)(lower)
+    lowering(getattr(getattr(getattr(torch.ops, namespace), short_name), overload))(lower)
     return operator
 
 
@@ -139,4 +121,6 @@ def define_library() -> None:
     for name in _operations.__all__:
         function = getattr(_operations, name)
         if "device" not in inspect.signature(function).parameters:
-            _define(f"tenon::{name}", function)
+            signature = Signature(function)
+            for numbers in ((), *signature.ways_to_give_numbers()):
+                _define(f"tenon::{name}", function, signature, numbers)

@@ -205,6 +205,16 @@ class Tensors(unittest.TestCase):
             ]
             assert_close(*results, rtol=1e-4, atol=1e-4)
 
+    def test_an_array_that_is_cached_while_tracing_holds_its_values(self):
+        table = functools.cache(lambda device: tenon.arange(4.0, device=device))
+
+        @tenon.torch.custom_op("cuda_tests::weigh")
+        def weigh(x: tenon.Array) -> tenon.Array:
+            return x * table(x.device)
+
+        x = torch.ones(4, device=PLACE)
+        self.assertEqual(compiled(lambda x: weigh(x))[0](x).tolist(), [0, 1, 2, 3])
+
     def test_a_call_keeps_none_of_pytorchs_memory(self):
         function, _ = compiled(lambda x: x * 2)
         function(torch.ones(SIZE, device=PLACE))
@@ -220,6 +230,8 @@ class Tensors(unittest.TestCase):
             torch.ops.tenon.add(x, x.cpu())
         with self.assertRaisesRegex(tenon.Error, "is cpu:0, and the tensors are on cuda:0"):
             compiled(lambda x: x * 2, device="cpu")[0](x)
+        with tenon.Graph(DEVICE):
+            self.assertRaisesRegex(tenon.Error, "only its own stream", twice, x)
         with torch.cuda.graph(torch.cuda.CUDAGraph()):
             x.neg_()
             self.assertRaisesRegex(tenon.Error, "cannot capture", twice, x)

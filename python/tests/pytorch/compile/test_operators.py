@@ -1,4 +1,5 @@
 import functools
+import math
 import unittest
 
 import torch
@@ -45,6 +46,57 @@ class Operators(unittest.TestCase):
         assert_close(library.cast(x, torch.bfloat16), x.bfloat16())
         assert_close(library.elementwise([x, weight], "x0 * x1"), x * weight)
         assert_close(library.split(x, [1, 3]), x.split([1, 3]))
+
+    def test_a_number_may_stand_for_an_input(self):
+        def numbers(x, factor):
+            library = torch.ops.tenon
+            choice = library.where(library.gt(x, 0), 1.0, 2.0)
+            return library.mul(x, factor), library.sub(1, x, alpha=2), choice
+
+        x = torch.tensor([2**-10, 0]).half()
+        for function in (numbers, compiled(numbers)[0]):
+            for factor in (1e5, 2e5, torch.tensor(3e5)):
+                assert_close(function(x, factor), (x * factor, 1 - 2 * x, torch.tensor([1.0, 2])))
+
+    def test_defaults_and_results_are_those_of_the_function(self):
+        @tenon.torch.custom_op("tests::pair")
+        def pair(
+            x: tenon.Array, factor: float | None = 2.0, most: float = math.inf
+        ) -> tuple[tenon.Array, tenon.Array]:
+            return x if factor is None else x * factor, tenon.minimum(x, most)
+
+        x = torch.arange(4.0)
+        calls = lambda x: (pair(x), pair(x, None), pair(x, most=1))
+        for function in (calls, compiled(calls)[0]):
+            assert_close(function(x), ((x * 2, x), (x, x), (x * 2, x.clamp(max=1))))
+        self.assertIsInstance(pair(x), tuple)
+
+        def unclear(x: tenon.Array, most: float | None = math.inf) -> list[tenon.Array]: ...
+
+        with self.assertRaisesRegex(TypeError, "default of 'most'"):
+            tenon.torch.custom_op("tests::unclear")(unclear)
+
+    def test_an_array_that_is_cached_while_tracing_holds_its_values(self):
+        table = functools.cache(lambda size: tenon.arange(size) + 1)
+
+        @tenon.torch.custom_op("tests::weigh")
+        def weigh(x: tenon.Array, mistake: str = "") -> tenon.Array:
+            if mistake == "divides":
+                x = x // x
+            weights = table(x.size)
+            if mistake == "reads":
+                x.tolist()
+            return x * weights
+
+        x = torch.ones(4, dtype=torch.int64)
+        assert_close(compiled(lambda x: weigh(x))[0](x), x.cumsum(0))
+        assert_close(weigh(x), x.cumsum(0))
+        for size, mistake, cause in ((5, "reads", "recording"), (6, "divides", "on zeros")):
+            x = torch.ones(size, dtype=torch.int64)
+            self.assertRaisesRegex(tenon.Error, cause, weigh, x.to("meta"), mistake)
+            assert_close(weigh(x), x.cumsum(0))
+        # With nothing more to keep, it does not run, and so divides by no zero.
+        self.assertEqual(weigh(x.to("meta"), "divides").shape, x.shape)
 
     def test_operators_pass_the_checks_of_pytorch(self):
         x = torch.arange(12.0).reshape(3, 4)
