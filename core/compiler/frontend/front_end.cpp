@@ -16,6 +16,24 @@ const std::string prelude_file = paths::generated + "prelude.hpp";
 const std::string precompiled_file = paths::generated + "prelude.pch";
 const std::string defines_file = paths::generated + "defines";
 
+/// Why a request names no kernel. Where Clang speaks of the request's own code, which the user
+/// never sees, this speaks of the name instead.
+std::vector<Remark> explain(const Diagnostic& in_request) {
+  const std::string& message = in_request.cause.message;
+  const auto says = [&](std::string_view words) {
+    return message.find(words) != std::string::npos;
+  };
+  if (says("<overloaded function type>")) {
+    return {{.message = "a template needs arguments that fit it, as in `add<float>`, "
+                        "and a kernel cannot be overloaded"}};
+  }
+  if (says("tenon_kernel_") || says("make_request"))
+    return {{.message = "it is not a free function"}};
+  std::vector<Remark> notes = in_request.notes;
+  notes.insert(notes.begin(), {.message = message});
+  return notes;
+}
+
 std::optional<std::string> try_to_precompile(const Arguments& arguments, SourceTree& files) {
   try {
     const TemporaryFolder folder;
@@ -157,8 +175,7 @@ void FrontEnd::fail_with(const Translation& failed, std::span<const std::string>
   Diagnostic missing;
   if (in_request != failed.diagnostics.end()) {
     name = kernels[std::min<std::size_t>(in_request->cause.place.line, kernels.size()) - 1];
-    missing.notes = in_request->notes;
-    missing.notes.insert(missing.notes.begin(), {.message = in_request->cause.message});
+    missing.notes = explain(*in_request);
   }
   missing.cause.message =
       format("{} has no kernel `{}`; {}", request_.source.main.name, name, known);

@@ -95,6 +95,12 @@ TEST_CASE("a name that is no kernel lists those that are") {
     CHECK(first_line(error) ==
           "error: user.cpp has no kernel `" + name + "`; its kernels are fill<T, N>, inner::clear");
   }
+  for (const auto& [name, note] : {std::pair{"fil", "did you mean 'fill'?"},
+                                   {"variable", "note: it is not a free function"},
+                                   {"fill", "note: a template needs arguments that fit it"},
+                                   {"fill<1>", "note: a template needs arguments that fit it"}}) {
+    CHECK(std::string{error_in(source, name).what()}.find(note) != std::string::npos);
+  }
   CHECK(error_in(source, "").status() == TN_ERROR_NOT_FOUND);
   CHECK(first_line(error_in("")).ends_with("mark one with TN_KERNEL"));
   CHECK(first_line(error_in(source, "fill<int, 1>")).starts_with("user.cpp:3:"));
