@@ -97,6 +97,12 @@ void print_summary(const Report& report) {
   } else if (report.verdict() != Status::pass && report.count(Status::fail) == 0) {
     write_line(stdout, "  " + report.reason());
   }
+  // One fault can fail most of the cases, and the first has then scrolled out of sight.
+  if (report.count(Status::fail) > 1) {
+    const CaseResult& first = *std::ranges::find(report.cases, Status::fail, &CaseResult::status);
+    write_line(stdout, "  start with the first failure, which may cause the others: " +
+                           report.rerun_line(first));
+  }
   if (report.count(Status::fail) > 0 && !report.problem.empty()) {
     write_line(stdout, "  the run stopped early: " + report.problem);
   }

@@ -65,6 +65,14 @@ class Verdicts(Sandbox):
         self.assertEqual(message("memory.fill", "5"), message("memory.*", "5"))
         self.assertNotEqual(message("memory.fill", "5"), message("memory.fill", "6"))
 
+    def test_of_several_failures_the_last_line_names_the_first(self):
+        def lines(pattern):
+            words = ("conform", "--device", DOUBLE, "--filter", pattern)
+            return self.call("copy_one_byte_short", TENON, *words).stdout.splitlines()
+
+        self.assertRegex(lines("memory.*")[-1], r"start with .* --filter memory\.round_trip$")
+        self.assertIn("gate tier: fail", lines("memory.round_trip")[-1])
+
     def test_bad_usage_runs_nothing(self):
         for options, complaint in (
             (("--device", "nosuch"), "known devices"),
