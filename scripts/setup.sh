@@ -203,24 +203,26 @@ install_python_packages() {
   export PATH="$tools/python/bin:$PATH"
   # The Python package is built for PyTorch's interpreter too, and held against transformers there.
   if [[ " $* " == *" slow "* && -x $tools/pytorch/bin/pip ]]; then
-    pip_install pytorch expecttest ml_dtypes 'nanobind~=3.1' 'transformers~=5.27'
+    pip_install pytorch expecttest ml_dtypes 'nanobind~=3.1' 'scikit-build-core~=1.2' \
+      'transformers~=5.27'
   fi
 }
 
-# AMD publishes the headers of ROCm 6 and 7 in no archive that this script uses. Triton's wheel holds
-# a copy, and nothing else of it is kept.
-unpack_hip_headers() {
-  [[ $(uname -s) == Linux && ! -d $tools/hip_headers ]] || return 0
-  say "Unpacking HIP's headers into .tools/hip_headers"
-  local folder
-  folder=$(mktemp -d)
-  if python3 -m pip download -q --no-deps --only-binary :all: -d "$folder" 'triton~=3.8.0'; then
-    (cd "$folder" && cmake -E tar xf ./*.whl -- triton/backends/amd/include)
-    mv "$folder/triton/backends/amd/include" "$tools/hip_headers"
+# The wheel's test imports Triton, which is kept off PyTorch's path so that no other test does. It also
+# holds the headers of ROCm 7, which AMD publishes in no archive that this script uses.
+unpack_triton() {
+  [[ $(uname -s) == Linux && ! -d $tools/triton ]] || return 0
+  say "Unpacking Triton into .tools/triton"
+  local folder python="$tools/pytorch/bin/python"
+  [[ -x $python ]] || python=python3
+  folder=$(mktemp -d "$tools/unpacking.XXXXXX")
+  if "$python" -m pip download -q --no-deps --only-binary :all: -d "$folder" 'triton~=3.8.0'; then
+    (cd "$folder" && cmake -E tar xf ./*.whl && rm -r ./*.whl triton/backends/nvidia/{bin,lib/cupti*})
+    mv "$folder" "$tools/triton"
   else
-    say "pip does not have them: one test will be skipped"
+    say "pip does not have it: two tests will be skipped"
+    rm -r "$folder"
   fi
-  rm -r "$folder"
 }
 
 install_tools() {
@@ -240,7 +242,7 @@ install_tools() {
   if [[ " $* " == *" slow "* ]]; then unpack_packages debian_mesa mesa-vulkan-drivers; fi
   install_environments "$@"
   install_python_packages "$@"
-  if [[ " $* " == *" slow "* ]]; then unpack_hip_headers; fi
+  if [[ " $* " == *" slow "* ]]; then unpack_triton; fi
 }
 
 configure() {

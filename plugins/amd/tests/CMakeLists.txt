@@ -37,7 +37,8 @@ tenon_register_test(amd_transposed_read
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/transposed_read_test.py")
 
 find_path(TENON_HIP_INCLUDE_DIR hip/hip_deprecated.h NO_DEFAULT_PATH
-  PATHS "$ENV{ROCM_PATH}/include" /opt/rocm/include "${PROJECT_SOURCE_DIR}/.tools/hip_headers")
+  PATHS "$ENV{ROCM_PATH}/include" /opt/rocm/include
+        "${PROJECT_SOURCE_DIR}/.tools/triton/triton/backends/amd/include")
 if(TENON_HIP_INCLUDE_DIR)
   tenon_add_test(amd_declarations SOURCES declarations_test.cpp)
   target_include_directories(amd_declarations_test PRIVATE ..)
