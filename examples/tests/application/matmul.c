@@ -32,5 +32,8 @@ int main(void) {
                                   .output_count = 1}));
   check(tn_download(stream, values, square.buffer, 0, sizeof values));
   printf("%s: %g %g %g %g\n", tn_version(), values[0][0], values[0][1], values[1][0], values[1][1]);
+  tn_release(square.buffer);
+  tn_release(matrix.buffer);
+  tn_release(stream);
   return 0;
 }
