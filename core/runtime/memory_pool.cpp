@@ -27,8 +27,9 @@ Block MemoryPool::take(std::uint64_t size, const Queue* queue) {
   device_.open();
   const std::uint64_t limit = device_.info().max_allocation_bytes;
   if (size > limit) {
-    fail(TN_ERROR_OUT_OF_MEMORY, "{}: out of memory: asked for {}, and a buffer holds at most {}",
-         device_.id(), describe_bytes(size), describe_bytes(limit));
+    fail(TN_ERROR_OUT_OF_MEMORY,
+         "{}: out of memory: asked for {}, which is {} more than a buffer's limit of {}",
+         device_.id(), describe_bytes(size), describe_bytes(size - limit), describe_bytes(limit));
   }
   const std::uint64_t capacity =
       device_.is_checking() ? size : std::clamp(size_class(size), size, limit);

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import unittest
 import zlib
-from functools import cache
+from functools import cache, wraps
 
 import library
 import numpy as np
@@ -184,7 +184,17 @@ class Case(unittest.TestCase):
 def huge(test):
     """Marks a test with tensors of more than 2^31 elements."""
     reason = "it takes gigabytes: set TENON_TEST_EFFORT=full, on a processor or a GPU"
-    return unittest.skipIf(not FULL_EFFORT or is_slow_device(), reason)(test)
+
+    @wraps(test)
+    def within_the_devices_limit(case):
+        try:
+            test(case)
+        except library.Refusal as refusal:
+            if "a buffer's limit" not in str(refusal):
+                raise
+            case.skipTest(str(refusal))
+
+    return unittest.skipIf(not FULL_EFFORT or is_slow_device(), reason)(within_the_devices_limit)
 
 
 def main(family, *options):

@@ -68,7 +68,8 @@ TEST_CASE("running out of memory trims the pool first, and leaves the device usa
   const auto small = stream.allocate<u8>(256);
   auto rest = stream.allocate<u8>((8 << 20) - 256);
   CHECK_FAILS(stream.allocate<u8>(1), TN_ERROR_OUT_OF_MEMORY, "the heap is full");
-  CHECK_FAILS(stream.allocate<u8>(UINT64_MAX), TN_ERROR_OUT_OF_MEMORY, "holds at most 64.0 MiB");
+  CHECK_FAILS(stream.allocate<u8>(UINT64_MAX), TN_ERROR_OUT_OF_MEMORY, "limit of 64.0 MiB");
+  CHECK_FAILS(stream.allocate<u8>((64 << 20) + 1), TN_ERROR_OUT_OF_MEMORY, "1 B more than");
   rest = {};
   CHECK((stream.download(stream.upload(counting<u8>(3))) == counting<u8>(3)));
 }
