@@ -71,10 +71,11 @@ struct Pipeline {
     const TileLoader<Copy, BTile, Side::b, team, strips> b{b_map, work.b};
     const int split = team.split_of(block_idx().x) * work.steps;
     if constexpr (!shape.is_grouped) {
-      // The earlier kernel's last moments hide the wait for what must come from memory.
+      // The earlier kernel's last moments hide the wait for what must come from memory. Asking
+      // for more than half a ring holds up the loads that follow.
       const auto share = *scheduler.begin();
       const ElementCoord corner = locate(share.tile()).corner;
-      for (int k = share.begin; k < min(share.begin + stages, share.end); ++k) {
+      for (int k = share.begin; k < min(share.begin + stages / 2, share.end); ++k) {
         if (work.a.is_last_use != 0)
           a.prefetch(ATile::locate(corner.row, (split + k) * shape.depth), corner.batch);
         if (work.b.is_last_use != 0)
