@@ -156,13 +156,17 @@ class Job {
   /// A core's tiles from `start` on.
   template <i32 vectors>
   TN_INLINE void walk_on(i32 start, auto visit) const {
-    const i32 whole_end = lanes_ == abreast ? size_ - vectors * stride : -1;
+    const auto take_whole = [&]<i32 count>(i32& at) {
+      const i32 last = lanes_ == abreast ? size_ - count * stride : -1;
+#pragma nounroll
+      for (; at >= 0 && at <= last; at += count * stride) {
+        visit(Tile<access, width, count, true>{at, stride});
+      }
+    };
 #pragma nounroll
     for (i32 at = start; at < size_; at += stride) {
-#pragma nounroll
-      for (; at >= 0 && at <= whole_end; at += vectors * stride) {
-        visit(Tile<access, width, vectors, true>{at, stride});
-      }
+      if constexpr (vectors > tile_vectors) take_whole.template operator()<vectors>(at);
+      take_whole.template operator()<tile_vectors>(at);
       if (at < size_) visit(Tile<access, width, 1>{at, stride, size_, lanes_});
     }
   }
