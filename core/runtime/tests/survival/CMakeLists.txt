@@ -44,9 +44,7 @@ function(add_sanitized_test name sanitizers cases)
   target_link_options(${program} PRIVATE -fno-sanitize-link-c++-runtime)
   add_dependencies(${program} ${program}_runtime ${program}_cpu ${program}_double)
 
-  # The presets `address` and `thread` make the whole million calls.
-  tenon_register_test(survival_${name}_sanitizer SLOW ENVIRONMENT TENON_TEST_CALLS=150000
-    COMMAND ${program} "--test-case=${cases}")
+  tenon_register_test(survival_${name}_sanitizer SLOW COMMAND ${program} "--test-case=${cases}")
   set_tests_properties(survival_${name}_sanitizer PROPERTIES FIXTURES_REQUIRED sanitized)
 endfunction()
 
