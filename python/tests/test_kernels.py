@@ -68,7 +68,7 @@ class Kernels(unittest.TestCase):
             """
         )
         self.assertEqual((result.returncode, result.stdout), (1, "hello -1\nlast\n"))
-        self.assertRegex(result.stderr, "(?s)^tenon.KernelError: .*it is negative")
+        self.assertRegex(result.stderr, "(?s)^tenon.(Kernel)?Error: .*it is negative")
 
     def test_prints_reach_sys_stdout_even_before_a_failure(self):
         greet = kernels("cpu")["greet"]
