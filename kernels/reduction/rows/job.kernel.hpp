@@ -195,8 +195,8 @@ class Job {
 template <Form form, typename Visit>
 TN_INLINE void for_each_job(const Walk& walk, Visit visit) {
   const Team<form.access> team{walk};
-  let_later_work_start();
   wait_for_earlier_work();
+  let_later_work_start();
   if constexpr (target::runs_as_loops) {
     const i64 first = block_idx().x * walk.core_share;
 #pragma nounroll
