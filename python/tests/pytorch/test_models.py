@@ -41,7 +41,7 @@ QUESTION = "What is gravity?"
 GREEDY = Sampling(temperature=0)
 
 
-def random_models(config, deviation, dtype=None):
+def random_models(config, deviation, dtype=None, device=None):
     """Theirs, and ours from its shards."""
     torch.manual_seed(0)
     theirs = transformers.AutoModelForCausalLM.from_config(config).requires_grad_(False)
@@ -50,7 +50,7 @@ def random_models(config, deviation, dtype=None):
     with tempfile.TemporaryDirectory() as folder:
         theirs.save_pretrained(folder, max_shard_size="20KB")
         assert len(list(Path(folder).glob("*.safetensors"))) > 1
-        return theirs, ModelFiles(folder).load(dtype=dtype)
+        return theirs, ModelFiles(folder).load(device, dtype)
 
 
 class Architectures(unittest.TestCase):
@@ -105,11 +105,24 @@ class SmolLM2(unittest.TestCase):
         except ModelError as error:
             if "cannot be downloaded" not in str(error):
                 raise
-            self.skip(str(error))
+            print(f"skipped: SmolLM2's own weights, for a small random model: {error}")
+            return self.check_a_random_models_tokens(device)
         prompt, answer = their_answer(files.folder)
         self.assertEqual(Tokenizer(files.folder).encode(QUESTION), prompt)
         steps = Generation(model, [prompt], 32, GREEDY)
         self.assertEqual(len(answer), 32)
+        self.assertEqual([step[0] for step in steps], answer)
+
+    def check_a_random_models_tokens(self, device):
+        sizes = {"hidden_size": 192, "num_attention_heads": 3, "num_key_value_heads": 1}
+        config = transformers.LlamaConfig(
+            **SMALL | sizes, tie_word_embeddings=True, eos_token_id=None
+        )
+        theirs, ours = random_models(config, 0.3, "f32", device)
+        prompt = torch.randint(96, (1, 20))
+        answer = theirs.generate(prompt, max_new_tokens=32, do_sample=False)[0, 20:].tolist()
+        self.assertGreater(len(set(answer)), 12)
+        steps = Generation(ours, prompt.tolist(), 32, GREEDY, stop_tokens=())
         self.assertEqual([step[0] for step in steps], answer)
 
     def test_greedy_tokens_on_the_cpu(self):
