@@ -80,18 +80,45 @@ TEST_CASE("a kernel with a fused epilogue compiles without a device") {
   CHECK(text.find(".local") == std::string::npos);
 }
 
+/// A device's copy engine, and its asynchronous matrix atom of 64 columns for bf16.
+struct PipelineAtoms {
+  const tn_atom* copy = nullptr;
+  const tn_atom* matrix = nullptr;
+
+  explicit PipelineAtoms(const Device& device) {
+    for (const tn_atom* atom : std::span{device.target().atoms, device.target().atom_count}) {
+      const bool suits = atom->kind == TN_ATOM_MATRIX && atom->asynchronous != 0 &&
+                         atom->a_type == TN_DTYPE_BF16 && atom->n == 64;
+      if (atom->kind == TN_ATOM_BULK_COPY) copy = atom;
+      if (suits && matrix == nullptr) matrix = atom;
+    }
+  }
+
+  bool exist() const {
+    const bool both = copy != nullptr && matrix != nullptr;
+    if (!both) MESSAGE("not run: the device has no atoms for producer and consumer warps");
+    return both;
+  }
+};
+
+tn_tensor_map map_of(const Device& device, const Buffer<bf16>& buffer, u64 columns, u32 span,
+                     u32 tile_rows) {
+  return device.encode_tensor_map({.dtype = TN_DTYPE_BF16,
+                                   .address = buffer.address(),
+                                   .rank = 3,
+                                   .swizzle_bytes = span,
+                                   .extents = {columns, buffer.size() / columns, 1},
+                                   .stride_bytes = {2, 2 * columns, buffer.size_bytes()},
+                                   .tile = {span / 2, tile_rows, 1}});
+}
+
+bf16 to_bf16(f64 value) { return bf16(encode_narrow_float(TN_DTYPE_BF16, value)); }
+
 TEST_CASE("a fused epilogue sees each sum with its coordinates") {
   const Device device = select_device(device_selector());
-  const std::span atoms{device.target().atoms, device.target().atom_count};
-  const auto copy = std::ranges::find(atoms, TN_ATOM_BULK_COPY, &tn_atom::kind);
-  const auto matrix = std::ranges::find_if(atoms, [](const tn_atom* atom) {
-    return atom->kind == TN_ATOM_MATRIX && atom->asynchronous != 0 && atom->a_type == TN_DTYPE_BF16;
-  });
-  if (copy == atoms.end() || matrix == atoms.end()) {
-    MESSAGE("not run: the device has no atoms for producer and consumer warps");
-    return;
-  }
-  const tn_atom& atom = **matrix;
+  const PipelineAtoms atoms{device};
+  if (!atoms.exist()) return;
+  const tn_atom& atom = *atoms.matrix;
 
   // Small integers, whose sums are exact.
   constexpr i32 m = 150;
@@ -99,42 +126,62 @@ TEST_CASE("a fused epilogue sees each sum with its coordinates") {
   constexpr i32 k = 264;
   const auto x_at = [](i32 index) { return index * 7 % 11 - 5; };
   const auto weight_at = [](i32 index) { return index * 5 % 13 - 6; };
-  const auto round = [](f64 value) { return bf16(encode_narrow_float(TN_DTYPE_BF16, value)); };
   std::vector<bf16> x(m * k);
   std::vector<bf16> weights(n * k);
   std::vector<f32> bias(n);
   std::vector<bf16> expected(m * n);
-  for (i32 i = 0; i < m * k; ++i) x[i] = round(x_at(i));
-  for (i32 i = 0; i < n * k; ++i) weights[i] = round(weight_at(i));
+  for (i32 i = 0; i < m * k; ++i) x[i] = to_bf16(x_at(i));
+  for (i32 i = 0; i < n * k; ++i) weights[i] = to_bf16(weight_at(i));
   for (i32 i = 0; i < n; ++i) bias[i] = i - 90;
   for (i32 i = 0; i < m * n; ++i) {
     f64 sum = bias[i % n];
     for (i32 j = 0; j < k; ++j) sum += x_at(i / n * k + j) * weight_at(i % n * k + j);
-    expected[i] = round(std::max(sum, 0.0));
+    expected[i] = to_bf16(std::max(sum, 0.0));
   }
 
   const Stream stream{device};
-  const auto map = [&](const Buffer<bf16>& buffer, u64 columns, u32 span, u32 tile_rows) {
-    return device.encode_tensor_map({.dtype = TN_DTYPE_BF16,
-                                     .address = buffer.address(),
-                                     .rank = 3,
-                                     .swizzle_bytes = span,
-                                     .extents = {columns, buffer.size() / columns, 1},
-                                     .stride_bytes = {2, 2 * columns, buffer.size_bytes()},
-                                     .tile = {span / 2, tile_rows, 1}});
-  };
   const Buffer<bf16> x_buffer = stream.upload(x);
   const Buffer<bf16> weights_buffer = stream.upload(weights);
-  const Buffer<bf16> y = stream.upload(std::vector(m * n, round(-1)));
+  const Buffer<bf16> y = stream.upload(std::vector(m * n, to_bf16(-1)));
   const u32 warp_size = device.info().warp_size;
   stream.launch(
-      Module{device, source}.kernel(format("linear_relu<{}, {}>", atom.type, (*copy)->type)),
+      Module{device, source}.kernel(format("linear_relu<{}, {}>", atom.type, atoms.copy->type)),
       {.grid = 4,
        .block = atom.threads + warp_size,
        .shared_bytes = device.info().max_shared_bytes},
-      map(x_buffer, k, operand_span, atom.m), map(weights_buffer, k, operand_span, atom.n),
-      stream.upload(bias), map(y, n, result_span(2 * atom.n), atom.m / (atom.threads / warp_size)),
-      m, n, k);
+      map_of(device, x_buffer, k, operand_span, atom.m),
+      map_of(device, weights_buffer, k, operand_span, atom.n), stream.upload(bias),
+      map_of(device, y, n, result_span(2 * atom.n), atom.m / (atom.threads / warp_size)), m, n, k);
+  CHECK(stream.download(y) == expected);
+}
+
+TEST_CASE("a tile that is narrower than its atom gives a fused epilogue its own columns") {
+  const Device device = select_device(device_selector());
+  const PipelineAtoms atoms{device};
+  if (!atoms.exist()) return;
+  const Source halves{.text = R"(
+    #include <tenon/structured.hpp>
+    using namespace tenon;
+    template <typename Matrix, typename Copy>
+    TN_KERNEL void number_columns(const TensorMap& y) {
+      using Output = Epilogue<Matrix, Copy, bf16, Matrix::m, 32>;
+      Output output{aligned_shared<typename Output::Storage>(), y, warp_idx()};
+      for (int tile = 0; tile < 2; ++tile) {
+        output.store({0, 0, tile}, {}, Matrix::m, 64,
+                     [](f32, ElementCoord at) { return f32(at.column); });
+      }
+    })"};
+  const tn_atom& atom = *atoms.matrix;
+  std::vector<bf16> expected(atom.m * atom.n);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] = to_bf16(i % atom.n);
+
+  const Stream stream{device};
+  const Buffer<bf16> y = stream.upload(std::vector(expected.size(), to_bf16(-1)));
+  const u32 warp_rows = atom.m / (atom.threads / device.info().warp_size);
+  stream.launch(
+      Module{device, halves}.kernel(format("number_columns<{}, {}>", atom.type, atoms.copy->type)),
+      {.grid = 1, .block = atom.threads, .shared_bytes = device.info().max_shared_bytes},
+      map_of(device, y, atom.n, result_span(2 * 32), warp_rows));
   CHECK(stream.download(y) == expected);
 }
 
