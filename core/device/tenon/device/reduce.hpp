@@ -128,7 +128,6 @@ class Reduction {
  private:
   static constexpr i32 spread_vectors = 2048 / (width * Source::widest_element);
   static constexpr i32 panel_vectors = 16384 / sizeof(Vector);
-  static constexpr i32 panel_rows = 2 * batch;
 
   TN_INLINE Teams form_teams() const {
     const auto power_of_two = [](i64 wanted, i32 limit) {
@@ -153,6 +152,17 @@ class Reduction {
     return min(start.along[Axis] + part_length_, length_);
   }
 
+  /// Folds a batch of whole vectors that lie `spacing` apart along the axis.
+  TN_INLINE Vector fold_batch(const Point<Rank>& at, i64 spacing) const {
+    Point<Rank> starts[batch];
+#pragma unroll
+    for (i32 i = 0; i < batch; ++i) {
+      starts[i] = at;
+      starts[i].along[Axis] += i * spacing;
+    }
+    return fold_to<width>(cast<Total>(source_.template load_batch<width>(starts)));
+  }
+
   /// Folds the vectors that lie `step` apart along the axis, from `at` up to `end`. Off the last
   /// axis, each has `columns` lanes.
   TN_INLINE Vector fold_vectors(Point<Rank> at, i64 step, i64 end, i32 columns) const {
@@ -167,14 +177,7 @@ class Reduction {
           spread ? index + share - width : end - (batch - 1) * step - (along_rows ? width : 1);
 #pragma nounroll
       for (; index <= last_start; index += spread ? width : batch * step) {
-        Point<Rank> starts[batch];
-#pragma unroll
-        for (i32 i = 0; i < batch; ++i) {
-          starts[i] = at;
-          starts[i].along[Axis] += i * spacing;
-        }
-        total = combine_(total,
-                         fold_to<width>(cast<Total>(source_.template load_batch<width>(starts))));
+        total = combine_(total, fold_batch(at, spacing));
       }
       if (spread) index += (batch - 1) * share;
     }
@@ -197,10 +200,15 @@ class Reduction {
 #pragma nounroll
     for (i64 i = 0; i < vectors; ++i) totals[i] = Vector(identity_);
     Point<Rank> at = part_start(result);
-    for (const i64 last_row = part_end(at); at.along[Axis] < last_row;
-         at.along[Axis] += panel_rows) {
-      const i64 end_row = min(at.along[Axis] + panel_rows, last_row);
-      for (i64 i = 0; i < vectors; ++i) {
+    for (const i64 last_row = part_end(at); at.along[Axis] < last_row; at.along[Axis] += batch) {
+      const i64 end_row = min(at.along[Axis] + batch, last_row);
+      const i64 whole = packed_ && end_row - at.along[Axis] == batch ? (end - first) / width : 0;
+#pragma nounroll
+      for (i64 i = 0; i < whole; ++i) {
+        at.last() = first + i * width;
+        totals[i] = combine_(totals[i], fold_batch(at, 1));
+      }
+      for (i64 i = whole; i < vectors; ++i) {
         at.last() = first + i * width;
         totals[i] = combine_(totals[i], fold_vectors(at, 1, end_row, results_.length(at)));
       }
