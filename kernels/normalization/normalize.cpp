@@ -1,8 +1,10 @@
 #include "kernels/normalization/normalize.hpp"
 
+#include "core/support/names.hpp"
 #include "kernels/normalization/normalize.kernel.hpp"
 #include "kernels/reduction/rows/row_plan.hpp"
 #include "kernels/registry/dtypes.hpp"
+#include "kernels/registry/last_resort.hpp"
 
 namespace tenon::kernels::rows {
 namespace {
@@ -22,6 +24,16 @@ void add_phases(Sequence& sequence, const RowPlan& plan, tn_dtype total, const V
   launch(job(Phase::write), parts);
 }
 
+/// The shared memory in which a core can keep a row of `total`, or 0 if it should not.
+u32 cached_row_bytes(const Sequence& sequence, const RowPlan& plan, tn_dtype total) {
+  constexpr u32 most_bytes = 512 << 10;
+  const CertifiedDevice& device = sequence.device();
+  const u64 bytes = plan.walk().length * dtype_bytes(total);
+  const bool suits = sequence.runs_as_loops() && device.target().simd_bytes > 0 &&
+                     plan.walk().columns == 0 && plan.walk().parts == 1 && !is_last_resort();
+  return suits && bytes <= std::min(most_bytes, device.info().max_shared_bytes) ? bytes : 0;
+}
+
 }  // namespace
 
 void add_softmax(Sequence& sequence, View input, View out, bool logarithmic) {
@@ -29,11 +41,16 @@ void add_softmax(Sequence& sequence, View input, View out, bool logarithmic) {
   Staging staging{sequence};
   const RowPlan plan{
       sequence, staging, {.reads = {&input}, .writes = {&out}}, Work::normalize, total};
-  const Kernel kernel = plan.kernel(
-      "kernels/normalization/softmax.kernel.cpp", "softmax",
-      format("{}, {}, {}", logarithmic, device_type(input.dtype), device_type(out.dtype)));
+  LaunchShape shape = plan.shape();
+  shape.shared_bytes = logarithmic ? 0 : cached_row_bytes(sequence, plan, total);
+  const std::string types = format("{}, {}", device_type(input.dtype), device_type(out.dtype));
+  const Kernel kernel =
+      shape.shared_bytes > 0
+          ? plan.kernel("kernels/normalization/cached_softmax.kernel.cpp", "cached_softmax", types)
+          : plan.kernel("kernels/normalization/softmax.kernel.cpp", "softmax",
+                        format("{}, {}", logarithmic, types));
   add_phases(sequence, plan, total, input, out, [&](const NormalizeJob& job, const View& parts) {
-    sequence.launch(kernel, plan.shape(), job,
+    sequence.launch(kernel, shape, job,
                     {{job.input.origin, input}, {job.out.origin, out}, {job.parts, parts}});
   });
   staging.finish();

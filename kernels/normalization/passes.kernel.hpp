@@ -34,7 +34,10 @@ constexpr i32 most_threads(Form form) {
 constexpr i32 least_blocks(Form form) { return holds_edges(form) ? 3 : 1; }
 
 /// Each tile moves the centre, which a core's longer tiles pay for half as often.
-constexpr i32 measured_vectors = tile_vectors * (target::runs_as_loops ? 2 : 1);
+/// Across rows, they would not fit in its registers.
+constexpr i32 measured_vectors(Form form) {
+  return tile_vectors * (target::runs_as_loops && form.access != Access::across ? 2 : 1);
+}
 
 /// What turns centred values into results.
 template <typename Lanes>
@@ -103,7 +106,7 @@ TN_INLINE void normalize(const NormalizeJob& work, const Job<form>& job, Load lo
         for (i64 i = job.team().member(); i < end; i += job.team().members()) visit(parts[i]);
       });
     } else {
-      job.template for_each_tile<measured_vectors>([&](const auto& tile) {
+      job.template for_each_tile<measured_vectors(form)>([&](const auto& tile) {
         auto values = load(tile, false);
         own.absorb(each_of(tile, values));
       });
@@ -131,10 +134,13 @@ TN_INLINE void normalize(const NormalizeJob& work, const Job<form>& job, Load lo
 }
 
 /// A core fetches half of the next row in each pass over this one, so that memory never rests.
+/// Across rows, that would not stay in its cache, and it fetches further along these.
 template <Form form, typename Tile>
 TN_INLINE void fetch_next_row(const Walk& walk, const Job<form>& job, const Operand& operand,
                               const auto& row, const Tile& tile, bool is_final) {
-  if constexpr (target::runs_as_loops) {
+  if constexpr (target::runs_as_loops && form.access == Access::across) {
+    tile.for_each_slot([&](i32 /*index*/, auto slot) { row.prefetch(slot); });
+  } else if constexpr (target::runs_as_loops) {
     const i32 first = (tile.first + (is_final ? job.size() : 0)) / 2;
 #pragma unroll
     for (i32 index = 0; index < Tile::size / 2; ++index) {

@@ -12,6 +12,16 @@ TN_INLINE Simd<T, lanes> raised(const Simd<T, lanes>& values) {
   });
 }
 
+/// In each group of `2 * half` lanes, zeros and then copies of the lower half's last lane. Doubling
+/// the distance of `raised` would do as well, but on some processors each of those shifts waits for
+/// whatever its register held before.
+template <i32 half, typename T, i32 lanes>
+TN_INLINE Simd<T, lanes> carried(const Simd<T, lanes>& values) {
+  return detail::expand<lanes>([&](auto... lane) {
+    return values.template shuffle<(lane / half % 2 == 0 ? lanes : lane / half * half - 1)...>({});
+  });
+}
+
 /// The running sums of the lanes. Vector registers take more additions, in fewer instructions.
 template <i32 distance = 1, typename T, i32 lanes>
 TN_INLINE Simd<T, lanes> scan_lanes(Simd<T, lanes> values) {
@@ -19,7 +29,7 @@ TN_INLINE Simd<T, lanes> scan_lanes(Simd<T, lanes> values) {
 #pragma unroll
     for (i32 lane = 1; lane < lanes; ++lane) values.native[lane] += values.native[lane - 1];
   } else if constexpr (distance < lanes) {
-    return scan_lanes<2 * distance>(values + raised<distance>(values));
+    return scan_lanes<2 * distance>(values + carried<distance>(values));
   }
   return values;
 }

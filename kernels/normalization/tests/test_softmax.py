@@ -27,6 +27,14 @@ class Softmax(Case):
             x = self.random("f32", shape, scale=2)
             self.check_softmax(x, axis, placement="dense", in_place={0: 0})
 
+    def test_results_too_large_for_a_cache(self):
+        # Rows of every alignment; rows that no core keeps; columns in whole lines, and not.
+        cases = ([4099, 1027], 1), ([33, 131073], 1), ([1001, 4208], 0), ([1001, 4203], 0)
+        for _ in self.at_speed():
+            for shape, axis in cases:
+                x = self.random("f32", shape, scale=2)
+                self.check_softmax(x, axis, placement="dense", in_place={0: 0})
+
     def test_awkward_values(self):
         x = self.random("f32", [7, 301])
         x[0], x[1, :290], x[2, 7], x[3, 300] = -INF, -INF, INF, NAN
@@ -35,6 +43,7 @@ class Softmax(Case):
         x[6] = torch.finfo().min
         for name in ("softmax", "log_softmax"):
             self.check_softmax(x, name=name, placement="dense")
+        self.check_softmax(x.repeat(11, 1).T, 0, placement="dense")
 
     def test_logarithms(self):
         for shape in [[50, 33], *self.each([[1, 30001], [8, 64]])]:

@@ -64,7 +64,14 @@ class Job {
     if constexpr (access == Access::ragged) {
       is_inside = offset - width >= operand.first && offset + size_ + width <= operand.end;
     }
-    return {static_cast<T*>(operand.origin) + offset, step, is_inside, walk_.streams != 0};
+    T* const start = static_cast<T*>(operand.origin) + offset;
+    bool streams = walk_.streams != 0;
+    if constexpr (across) {
+      // No neighbour follows soon enough to complete a cache line.
+      const u64 places = reinterpret_cast<u64>(start) | step * sizeof(T) | width * sizeof(T);
+      streams &= places % cache_line_bytes == 0;
+    }
+    return {start, step, is_inside, streams};
   }
 
   /// A row that all jobs share, after `align_to`. Its first stride, unless it is 0, leads from copy
@@ -225,8 +232,13 @@ TN_INLINE void read_job(Job<form>& job, const Operand& operand, Visit visit) {
   const auto read = [&](const auto& tile) {
     const auto values = tile.load(input);
     tile.for_each_slot([&](i32 index, auto slot) {
-      // Stretches side by side are faster when left to the core's own prefetcher.
-      if (tile.spacing <= form.width) input.prefetch(slot);
+      if constexpr (form.access == Access::across) {
+        // The parts of a wide matrix are short, and the core's next jobs lie beside this one.
+        input.template prefetch<form.width>(slot.at, 2 * form.width);
+      } else if (tile.spacing <= form.width) {
+        // Stretches side by side are faster when left to the core's own prefetcher.
+        input.prefetch(slot);
+      }
       visit(slot, values[index]);
     });
   };

@@ -6,6 +6,7 @@
 
 #include "core/support/names.hpp"
 #include "kernels/movement/copy.hpp"
+#include "kernels/registry/last_resort.hpp"
 
 namespace tenon::kernels::rows {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr i64 streaming_bytes = 16 << 20;
 /// The least that is worth waking a core for.
 constexpr i64 core_share_bytes = 64 << 10;
+constexpr i64 wide_matrix_columns = 256;
 
 std::vector<View*> present(std::initializer_list<std::vector<View*>> lists) {
   std::vector<View*> views;
@@ -95,6 +97,14 @@ void RowPlan::choose_access(Staging& staging, const RowViews& views, bool may_cr
   }
 }
 
+int RowPlan::registers_in_vector(Work work) const {
+  if (is_last_resort()) return 1;
+  // Memory gives a few neighbouring cache lines much faster than as many that are far apart.
+  if (access_ == Access::across) return model_.extents[model_.rank() - 2] >= 4 * width_ ? 4 : 1;
+  // Each step of a search waits for the one before, which leaves time for a second register.
+  return work == Work::search && model_.length() >= 64 * width_ ? 2 : 1;
+}
+
 void RowPlan::choose_width(const RowViews& views, Work work, tn_dtype total) {
   const int total_bytes = static_cast<int>(dtype_bytes(total));
   const int element_bytes = static_cast<int>(dtype_bytes(model_.dtype));
@@ -103,7 +113,12 @@ void RowPlan::choose_width(const RowViews& views, Work work, tn_dtype total) {
   const int room = access_ == Access::across ? 16 : 32;
   width_ = register_bytes > 0 ? register_bytes / total_bytes
                               : std::min(16 / element_bytes, room / total_bytes);
+  if (register_bytes > 0) width_ *= registers_in_vector(work);
+  const auto is_large = [&](const View* view) {
+    return register_bytes > 0 && view->count() * element_bytes >= streaming_bytes;
+  };
   if (access_ == Access::across) {
+    walk_.streams = std::ranges::any_of(present({views.writes}), is_large);
     i64& columns = walk_.rows.extents[walk_.rows.rank - 1];
     walk_.columns = std::exchange(columns, ceil_div(columns, width_));
     walk_.rows.count = walk_.rows.count / walk_.columns * columns;
@@ -111,7 +126,7 @@ void RowPlan::choose_width(const RowViews& views, Work work, tn_dtype total) {
     // A row that shares cache lines with the next must be long, for its two ends not to matter.
     const i64 row_bytes = walk_.length * element_bytes;
     const auto streams = [&](const View* view) {
-      return view->count() * element_bytes >= streaming_bytes &&
+      return is_large(view) &&
              (row_bytes >= 4096 || (row_bytes % 64 == 0 && has_pitch_of(*view, 64)));
     };
     walk_.streams = !views.writes.empty() && streams(views.writes.front());
@@ -179,8 +194,8 @@ void RowPlan::choose_parts(Work work) {
 
   // Parts cost a reduction next to nothing, and other work a second reading of its input.
   const i64 units = sequence_.device().info().compute_units;
-  const i64 busy =
-      units * (on_cores ? 1 : 512) * (work == Work::reduce || work == Work::search ? 4 : 1);
+  const bool only_reads = work == Work::reduce || work == Work::search;
+  const i64 busy = units * (on_cores ? 1 : 512) * (only_reads ? 4 : 1);
   const i64 threads = walk_.rows.count * walk_.members;
   const i64 least_tiles = on_cores ? core_share_bytes / (tile_vectors * width_ * 4) : 1;
   i64 parts = 1;
@@ -188,7 +203,7 @@ void RowPlan::choose_parts(Work work) {
     parts = std::min(ceil_div(units * (on_cores ? 8 : 8192), threads), tiles / least_tiles);
   }
   // A core that walks down a wide matrix should come back to each page while it remembers it.
-  if (on_cores && work != Work::normalize && walk_.columns >= 16 * width_) {
+  if (on_cores && only_reads && walk_.columns >= wide_matrix_columns) {
     parts = std::max(parts, walk_.length / 64);
   }
   // Rounding errors grow with the length of one thread's sum.

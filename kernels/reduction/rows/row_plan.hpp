@@ -50,6 +50,8 @@ class RowPlan {
 
  private:
   void choose_access(Staging& staging, const RowViews& views, bool may_cross);
+  /// For a core, while `width_` is that of one register.
+  int registers_in_vector(Work work) const;
   void choose_width(const RowViews& views, Work work, tn_dtype total);
   /// For a row that would be one tile for so many threads.
   std::int64_t largest_team(Work work, std::int64_t wanted) const;

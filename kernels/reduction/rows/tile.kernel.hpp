@@ -84,6 +84,8 @@ struct Slot {
   }
 };
 
+constexpr i32 cache_line_bytes = 64;
+
 /// The part of an operand's row that a job covers.
 template <typename T, Access access>
 struct Row {
@@ -122,13 +124,20 @@ struct Row {
     detail::store_vector(to, values);
   }
 
-  /// For a core that reads on along the row, or next down the rows beside this one.
-  TN_INLINE void prefetch(const auto& slot) const {
-    prefetch(slot.at, (access == Access::across ? 128 : 4096) / sizeof(T));
+  /// For a core that reads on along the row.
+  template <Access kind, i32 width>
+  TN_INLINE void prefetch(const Slot<kind, width>& slot) const {
+    prefetch<width>(slot.at, access == Access::across ? 8 * step : 4096 / sizeof(T));
   }
-  /// Asks a core to fetch what lies `distance` elements past `at`, which need not exist.
+  /// Asks a core for `count` elements that lie `distance` past `at`, and need not exist.
+  template <i32 count = 1>
   TN_INLINE void prefetch(i32 at, i64 distance) const {
-    if constexpr (target::runs_as_loops) __builtin_prefetch(address(at) + distance, 0, 2);
+    if constexpr (target::runs_as_loops) {
+#pragma unroll
+      for (i32 done = 0; done < count; done += cache_line_bytes / sizeof(T)) {
+        __builtin_prefetch(address(at) + distance + done, 0, 2);
+      }
+    }
   }
 };
 

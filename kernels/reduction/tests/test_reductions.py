@@ -97,11 +97,12 @@ class Reductions(Case):
             self.check_extremes(self.random("f32", shape).round(), axis, placement="dense")
 
     def test_nan_wins_and_infinities_tie(self):
-        x = self.random("f32", [5, 300])
-        x[0, [17, 250]], x[1], x[2], x[3, 299] = NAN, -INF, INF, NAN
-        for name in ("argmin", "argmax"):
-            self.check(name, lambda x, name=name: getattr(x, name)(1), x, axis=1)
-        self.check("max", lambda x: x.amax(1), x, axis=1, ulps=0)
+        for length in self.each([300, 1100]):
+            x = self.random("f32", [5, length])
+            x[0, [17, 250]], x[1], x[2], x[3, -1] = NAN, -INF, INF, NAN
+            for name in ("argmin", "argmax"):
+                self.check(name, lambda x, name=name: getattr(x, name)(1), x, axis=1)
+            self.check("max", lambda x: x.amax(1), x, axis=1, ulps=0)
 
     def test_refusals(self):
         x = torch.zeros(2, 0)
@@ -147,6 +148,16 @@ class RunningSums(Case):
     def test_long_rows(self):
         for shape, axis in (([70001], 0), ([9, 9000], 1), ([20000, 3], 0), ([300, 300], 0)):
             self.check_cumsum(self.random("f32", shape), axis, placement="dense", in_place={0: 0})
+
+    def test_results_too_large_for_a_cache(self):
+        # Columns in whole cache lines, and not.
+        for _ in self.at_speed():
+            for dtype, shape in (
+                ("f32", [1001, 4208]),
+                ("f32", [1001, 4203]),
+                ("bf16", [99, 85024]),
+            ):
+                self.check_cumsum(self.random(dtype, shape).round(), 0, placement="dense")
 
     def test_exclusive_and_reverse(self):
         x = self.random("f32", [5, 301], scale=9).round()

@@ -29,10 +29,17 @@ TN_INLINE void store_vector(T* to, const Simd<T, Width>& value) {
   value.template store<access_alignment<T, Width>>(to);
 }
 
-/// Writes past the caches, to an address that is a multiple of the vector's size.
+/// Writes past the caches, to an address that is a multiple of the vector's size or of 64.
 template <typename T, i32 Width>
 TN_INLINE void stream_vector(T* to, const Simd<T, Width>& value) {
-  __builtin_nontemporal_store(value.native, reinterpret_cast<typename Simd<T, Width>::Native*>(to));
+  if constexpr (sizeof(value) > 64) {
+    constexpr i32 half = Width / 2;
+    stream_vector(to, value.template slice<half>());
+    stream_vector(to + half, value.template slice<half, half>());
+  } else {
+    using Native = Simd<T, Width>::Native;
+    __builtin_nontemporal_store(value.native, reinterpret_cast<Native*>(to));
+  }
 }
 
 /// Scalar threads can only name a lane by a constant. A vector register takes its lanes through
