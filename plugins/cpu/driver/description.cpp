@@ -51,14 +51,13 @@ void derive_uuid(uint8_t (&uuid)[16], const std::string& identity) {
 }
 
 tn_device_info read_host() {
-  const tn_target& native = *describe_target("native");
   const auto caches = system::cache_bytes();
   const uint64_t memory = system::total_memory();
   tn_device_info info{
       .size = sizeof(tn_device_info),
       .kind = TN_DEVICE_CPU,
       .driver_version = "built-in",
-      .capabilities = native.capabilities | TN_CAN(MAPPED_MEMORY) | TN_CAN(EVENT_TIMING) |
+      .capabilities = TN_CAN(MAPPED_MEMORY) | TN_CAN(EVENT_TIMING) |
                       TN_CAN(LIVE_PRINT) | TN_CAN(IMPORT_MEMORY),
       .memory_bytes = memory,
       .max_allocation_bytes = memory,
@@ -71,11 +70,13 @@ tn_device_info read_host() {
       .max_grid = {max_grid_extent, 65535, 65535},
   };
   std::string name = system::processor_name();
-  if (name.empty()) name = std::string{native.arch} + " processor";
+  if (name.empty()) name = std::string{describe_target("native")->arch} + " processor";
   plugin::assign(info.name, name);
   derive_uuid(info.uuid, system::host_name() + "/" + name);
   try {
-    plugin::assign(info.arch, chosen_target().arch);
+    const tn_target& target = chosen_target();
+    plugin::assign(info.arch, target.arch);
+    info.capabilities |= target.capabilities;
     info.compute_units = thread_count();
   } catch (const Error& error) {
     plugin::assign(info.unavailable, error.what());

@@ -19,7 +19,7 @@ set_property(TEST cpu_device APPEND PROPERTY ENVIRONMENT TENON_CPU_THREADS=4)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Lanes take other ways to memory where vectors have no masks.
   tenon_register_test(cpu_without_masks SLOW ENVIRONMENT TENON_CPU_ARCH=x86-64
-    COMMAND cpu_device_test "--test-case=*nested loops agree*,*lanes*")
+    COMMAND cpu_device_test "--test-case=*nested loops agree*,*lanes*,*its level*")
 endif()
 
 tenon_register_test(cpu_macos COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/macos_test.py")

@@ -137,6 +137,11 @@ TEST_CASE("child: describe" * doctest::skip()) {
   }
 }
 
+// Registered for a lower level than the processor's, too.
+TEST_CASE_FIXTURE(Fixture, "the device claims a matrix unit only if its level has one") {
+  CHECK(((device.info().capabilities & TN_CAN(MATRIX)) != 0) == (device.target().atom_count > 0));
+}
+
 TEST_CASE("the environment sets the thread count, and a bad setting is explained") {
   const std::pair<const char*, const char*> cases[] = {
       {"TENON_CPU_THREADS=13", "13 threads"},
