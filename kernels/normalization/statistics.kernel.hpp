@@ -11,6 +11,7 @@
 #pragma once
 
 #include <limits>
+#include <utility>
 
 #include "kernels/reduction/rows/job.kernel.hpp"
 
@@ -102,6 +103,14 @@ TN_INLINE void add_squares(Simd<Total, lanes>& squares, const Simd<Total, width>
   }
 }
 
+/// Takes out of `total` what must be added back after a tile. A core's total grows so large that it
+/// would round a tile's small terms away, so there they are first summed among themselves.
+template <typename Lanes>
+TN_INLINE Lanes set_aside(Lanes& total) {
+  const Lanes nothing = -0.0F;
+  return target::runs_as_loops ? std::exchange(total, nothing) : nothing;
+}
+
 /// The first two moments about a centre that is close to the mean, so that nothing cancels.
 template <typename Total, i32 lanes>
 struct Moments {
@@ -131,12 +140,14 @@ struct Moments {
       seen += fold<lanes>(slot.keep(Vector{1}, 0), Plus{});
     });
     const Lanes mean = centre_of(total, seen);
+    const Lanes earlier = set_aside(squares);
     *this = of(mean, seen, sums_about(mean));
     each([&](auto& values, auto slot) {
       values = slot.keep(centred(values), 0);
       sum += fold<lanes>(values, Plus{});
       add_squares(squares, values);
     });
+    squares += earlier;
   }
 
   TN_INLINE Lanes pull() const { return count * centre + sum; }
@@ -173,10 +184,12 @@ struct Squares {
 
   template <typename Each>
   TN_INLINE void absorb(Each each) {
+    const Lanes earlier = set_aside(squares);
     each([&](auto& values, auto slot) {
       values = slot.keep(values, 0);
       add_squares(squares, values);
     });
+    squares += earlier;
   }
 
   TN_INLINE Sums<Lanes, 1> sums_about(const Lanes& /*other*/) const { return {squares}; }

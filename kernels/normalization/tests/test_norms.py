@@ -25,6 +25,14 @@ class Norms(Case):
         for shape in ([300, 37], [5, 5000], [33, 4201], [3, 17001], [1, 70001]):
             self.check_layer_norm(*self.operands("f32", shape), placement="dense", in_place={0: 0})
 
+    def test_the_longest_rows_of_one_thread_cost_no_accuracy(self):
+        for _ in self.at_speed():
+            for length in (130000, 260000, 520000):  # For registers of 4, 8 and 16 lanes.
+                x, weight, bias = self.operands("f32", [4, length])
+                self.check_layer_norm(x, weight, bias, placement="dense")
+                reference = lambda x: functional.rms_norm(x, x.shape[1:], eps=2**-23)
+                self.check("rms_norm", reference, x, ulps=16, placement="dense")
+
     def test_a_large_mean_or_an_outlier_costs_no_accuracy(self):
         x, weight, bias = self.operands("f32", [6, 1001])
         x[0] += 1e5

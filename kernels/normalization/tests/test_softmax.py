@@ -50,6 +50,11 @@ class Softmax(Case):
             x = self.random("f32", shape, scale=30)
             self.check_softmax(x, name="log_softmax", placement="dense")
 
+    def test_the_longest_rows_of_one_thread_cost_no_accuracy(self):
+        for _ in self.at_speed():
+            for length in (130000, 260000, 520000):  # For registers of 4, 8 and 16 lanes.
+                self.check_softmax(self.random("f32", [4, length], scale=2), placement="dense")
+
     def test_dtype(self):
         x = self.random("f16", [4, 64])
         self.assertEqual(self.check_softmax(x, dtype="f32", placement="dense").dtype, torch.float32)
