@@ -29,6 +29,17 @@ class Pack(ProgramTest):
             self.assertLess(self.kernels(*one, "--exact"), needed)
             self.assertLessEqual(needed, self.kernels(*one))
 
+    def test_a_cores_kernels_for_special_shapes_fall_back_on_general_ones(self):
+        for call, special, general in (
+            ("softmax f32:512x512 axis=1", "::cached_softmax<", "::softmax<"),
+            ("cumsum f32:512x512 axis=0", "across, 32,", "across, 8,"),
+            ("argmax f32:512x512 axis=1", "ragged, 16,", "ragged, 8,"),
+        ):
+            exact = self.kernels("--op", call, "--exact", target="cpu:avx2")
+            added = self.kernels("--op", call, target="cpu:avx2") - exact
+            self.assertIn(special, "\n".join(exact))
+            self.assertIn(general, "\n".join(added))
+
     def test_an_operation_that_calls_another_falls_back_on_its_portable_kernels(self):
         call = ("--op", "conv f16:1x4x8 f16:6x4x3")
         added = "\n".join(self.kernels(*call) - self.kernels(*call, "--exact"))
