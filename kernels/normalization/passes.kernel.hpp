@@ -134,7 +134,7 @@ TN_INLINE void normalize(const NormalizeJob& work, const Job<form>& job, Load lo
 }
 
 /// A core fetches half of the next row in each pass over this one, so that memory never rests.
-/// Across rows, that would not stay in its cache, and it fetches further along these.
+/// Across rows, the next job would not stay in the cache, so the core fetches ahead in this one.
 template <Form form, typename Tile>
 TN_INLINE void fetch_next_row(const Walk& walk, const Job<form>& job, const Operand& operand,
                               const auto& row, const Tile& tile, bool is_final) {

@@ -30,6 +30,14 @@ struct Sums {
   }
 };
 
+/// Takes out of `total` what must be added back after a tile. A core's total grows so large that it
+/// would round a tile's small terms away, so there they are first summed among themselves.
+template <typename Lanes>
+TN_INLINE Lanes set_aside(Lanes& total) {
+  const Lanes nothing = -0.0F;
+  return target::runs_as_loops ? std::exchange(total, nothing) : nothing;
+}
+
 template <typename V>
 TN_INLINE V exponential(const V& x) {
   if constexpr (std::is_same_v<LaneType<V>, f64>) {
@@ -47,7 +55,8 @@ struct Larger {
   }
 };
 
-/// The greatest element, and the sum of the exponentials of the elements less it.
+/// The greatest element, or on a core one that is within 1 of it, and the sum of the exponentials
+/// of the elements less that.
 template <bool logarithmic, typename Total, i32 lanes>
 struct Exponentials {
   template <i32 others>
@@ -74,11 +83,15 @@ struct Exponentials {
       values = slot.keep(values, -std::numeric_limits<Total>::infinity());
       greatest = Larger{}(fold<lanes>(values, Larger{}), greatest);
     });
+    // Each move rounds the sum, and a core has so many tiles that small moves would add up.
+    if constexpr (target::runs_as_loops) greatest = select(greatest > centre + 1, greatest, centre);
     *this = {greatest, sums_about(greatest).of[0]};
+    const Lanes earlier = set_aside(sum);
     each([&](auto& values, auto /*slot*/) {
       values = centred(values);
       sum += fold<lanes>(logarithmic ? exponential(values) : values, Plus{});
     });
+    sum += earlier;
   }
 
   TN_INLINE Lanes pull() const { return centre; }
@@ -101,14 +114,6 @@ TN_INLINE void add_squares(Simd<Total, lanes>& squares, const Simd<Total, width>
   } else {
     squares += values * values;
   }
-}
-
-/// Takes out of `total` what must be added back after a tile. A core's total grows so large that it
-/// would round a tile's small terms away, so there they are first summed among themselves.
-template <typename Lanes>
-TN_INLINE Lanes set_aside(Lanes& total) {
-  const Lanes nothing = -0.0F;
-  return target::runs_as_loops ? std::exchange(total, nothing) : nothing;
 }
 
 /// The first two moments about a centre that is close to the mean, so that nothing cancels.

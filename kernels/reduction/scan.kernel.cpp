@@ -1,4 +1,6 @@
 // Running sums along rows.
+#include <utility>
+
 #include "kernels/reduction/reduce.kernel.hpp"
 #include "kernels/reduction/rows/job.kernel.hpp"
 
@@ -46,6 +48,9 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access, looping_team_threads),
     if (job.phase() == Phase::write && job.exists()) {
       carry = job.template load_result<Total>(work.carries);
     }
+    // A core's parts across rows are long. It rounds `carry` only once for so many elements.
+    constexpr i32 recent_elements = 64;
+    decltype(carry) recent{};
     const auto write = [&](auto slot, const Vector& exclusive, const Vector& inclusive) {
       if (job.phase() == Phase::measure) return;
       out.store(slot, cast<Out>(work.exclusive != 0 ? exclusive : inclusive));
@@ -54,7 +59,14 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access, looping_team_threads),
     job.for_each_tile([&]<typename Tile>(const Tile& tile) {
       const auto given = tile.load(input);
       tile.for_each_slot([&](i32 /*index*/, auto slot) { input.prefetch(slot); });
-      if constexpr (form.access == Access::across) {
+      if constexpr (form.access == Access::across && target::runs_as_loops) {
+        tile.for_each_slot([&](i32 index, auto slot) {
+          const Vector before = carry + recent;
+          recent += to_total<Total>(given[index]);
+          write(slot, before, carry + recent);
+        });
+        if (tile.first % recent_elements == 0) carry += std::exchange(recent, Vector{});
+      } else if constexpr (form.access == Access::across) {
         tile.for_each_slot([&](i32 index, auto slot) {
           const Vector next = carry + to_total<Total>(given[index]);
           write(slot, carry, next);
@@ -86,6 +98,7 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access, looping_team_threads),
         carry += through[Tile::size - 1];
       }
     });
+    if constexpr (target::runs_as_loops) carry += recent;
     if (job.phase() == Phase::measure) job.store_result(work.carries, carry);
   });
 }

@@ -25,7 +25,7 @@ class Norms(Case):
         for shape in ([300, 37], [5, 5000], [33, 4201], [3, 17001], [1, 70001]):
             self.check_layer_norm(*self.operands("f32", shape), placement="dense", in_place={0: 0})
 
-    def test_the_longest_rows_of_one_thread_cost_no_accuracy(self):
+    def test_the_longest_rows_that_one_thread_takes(self):
         for _ in self.at_speed():
             for length in (130000, 260000, 520000):  # For registers of 4, 8 and 16 lanes.
                 x, weight, bias = self.operands("f32", [4, length])

@@ -50,10 +50,17 @@ class Softmax(Case):
             x = self.random("f32", shape, scale=30)
             self.check_softmax(x, name="log_softmax", placement="dense")
 
-    def test_the_longest_rows_of_one_thread_cost_no_accuracy(self):
+    def test_the_longest_rows_that_one_thread_takes(self):
         for _ in self.at_speed():
             for length in (130000, 260000, 520000):  # For registers of 4, 8 and 16 lanes.
                 self.check_softmax(self.random("f32", [4, length], scale=2), placement="dense")
+
+    def test_rounding_does_not_pile_up_while_the_greatest_rises(self):
+        for _ in self.at_speed():
+            for length, others, axis in ((4096, 512, 0), (131073, 4, 1)):
+                x = torch.linspace(0, 3, length).repeat(others, 1).movedim(1, axis)
+                for name in ("softmax", "log_softmax"):
+                    self.check_softmax(x, axis, name, placement="dense")
 
     def test_dtype(self):
         x = self.random("f16", [4, 64])

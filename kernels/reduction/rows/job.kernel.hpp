@@ -67,7 +67,7 @@ class Job {
     T* const start = static_cast<T*>(operand.origin) + offset;
     bool streams = walk_.streams != 0;
     if constexpr (across) {
-      // No neighbour follows soon enough to complete a cache line.
+      // Only whole, aligned cache lines stream: the job that would complete one comes too late.
       const u64 places = reinterpret_cast<u64>(start) | step * sizeof(T) | width * sizeof(T);
       streams &= places % cache_line_bytes == 0;
     }
@@ -233,7 +233,7 @@ TN_INLINE void read_job(Job<form>& job, const Operand& operand, Visit visit) {
     const auto values = tile.load(input);
     tile.for_each_slot([&](i32 index, auto slot) {
       if constexpr (form.access == Access::across) {
-        // The parts of a wide matrix are short, and the core's next jobs lie beside this one.
+        // In a wide matrix this is for the core's next jobs, and in a narrow one for this job.
         input.template prefetch<form.width>(slot.at, 2 * form.width);
       } else if (tile.spacing <= form.width) {
         // Stretches side by side are faster when left to the core's own prefetcher.

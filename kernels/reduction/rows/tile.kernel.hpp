@@ -124,7 +124,8 @@ struct Row {
     detail::store_vector(to, values);
   }
 
-  /// For a core that reads on along the row.
+  /// For a core that reads on along the row. Across rows, a large power of two as the step puts
+  /// all the lines in a few sets of its cache, so it looks only a little ahead.
   template <Access kind, i32 width>
   TN_INLINE void prefetch(const Slot<kind, width>& slot) const {
     prefetch<width>(slot.at, access == Access::across ? 8 * step : 4096 / sizeof(T));

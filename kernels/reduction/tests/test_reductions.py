@@ -149,6 +149,11 @@ class RunningSums(Case):
         for shape, axis in (([70001], 0), ([9, 9000], 1), ([20000, 3], 0), ([300, 300], 0)):
             self.check_cumsum(self.random("f32", shape), axis, placement="dense", in_place={0: 0})
 
+    def test_rounding_does_not_pile_up_down_long_columns(self):
+        for _ in self.at_speed():
+            for shape in ([8000, 515], [30000, 70]):
+                self.check_cumsum(torch.rand(shape), 0, placement="dense")
+
     def test_results_too_large_for_a_cache(self):
         # Columns in whole cache lines, and not.
         for _ in self.at_speed():
