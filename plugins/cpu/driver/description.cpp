@@ -57,8 +57,8 @@ tn_device_info read_host() {
       .size = sizeof(tn_device_info),
       .kind = TN_DEVICE_CPU,
       .driver_version = "built-in",
-      .capabilities = TN_CAN(MAPPED_MEMORY) | TN_CAN(EVENT_TIMING) |
-                      TN_CAN(LIVE_PRINT) | TN_CAN(IMPORT_MEMORY),
+      .capabilities =
+          TN_CAN(MAPPED_MEMORY) | TN_CAN(EVENT_TIMING) | TN_CAN(LIVE_PRINT) | TN_CAN(IMPORT_MEMORY),
       .memory_bytes = memory,
       .max_allocation_bytes = memory,
       .cache_bytes = {caches[0], caches[1], caches[2]},
