@@ -23,7 +23,7 @@ TN_KERNEL TN_LAUNCH_BOUNDS(1) void cached_softmax(const NormalizeJob& work) {
   using Vector = Simd<Total, form.width>;
   constexpr Total lowest = std::numeric_limits<Total>::lowest();
   const Walk& walk = work.walk;
-  const i64 last_row = min((block_idx().x + 1) * walk.core_share, walk.jobs) - 1;
+  const i64 last_row = end_of_core_share(walk) - 1;
 
   const Row<Total, form.access> kept{dynamic_shared<Total>()};
   Row<Out, form.access> unwritten{};

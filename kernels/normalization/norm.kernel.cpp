@@ -13,8 +13,8 @@ TN_KERNEL TN_LAUNCH_BOUNDS(most_threads(form), least_blocks(form)) void norm(con
   using Total = Widened<T>;
   using Joint = Statistics<Total, 1>;
   const Walk& walk = work.normalize.walk;
-  // What follows a norm is mostly a product, which gains by setting itself up sooner. A long chain
-  // of small kernels that all did this would be slower.
+  // `for_each_job` does this only after its wait. What follows a norm is mostly a product, which
+  // gains by setting itself up sooner. A long chain of small kernels that all did so would lose.
   let_later_work_start();
   for_each_job<form>(walk, [&](Job<form>& job) {
     const auto input = job.template row<T>(work.normalize.input);

@@ -6,17 +6,16 @@
 
 namespace tenon::kernels::rows {
 
-/// The lanes moved up by `distance`, with zeros below them.
-template <i32 distance, typename T, i32 lanes>
+/// The lanes moved up by one, with a zero below them.
+template <typename T, i32 lanes>
 TN_INLINE Simd<T, lanes> raised(const Simd<T, lanes>& values) {
-  return detail::expand<lanes>([&](auto... lane) {
-    return values.template shuffle<(lane < distance ? lanes : lane - distance)...>({});
-  });
+  return detail::expand<lanes>(
+      [&](auto... lane) { return values.template shuffle<(lane < 1 ? lanes : lane - 1)...>({}); });
 }
 
-/// In each group of `2 * half` lanes, zeros and then copies of the lower half's last lane. Doubling
-/// the distance of `raised` would do as well, but on some processors each of those shifts waits for
-/// whatever its register held before.
+/// In each group of `2 * half` lanes, zeros and then copies of the lower half's last lane. Raising
+/// them all by `half` would do as well, but on some processors such a shift waits for whatever its
+/// register held before.
 template <i32 half, typename T, i32 lanes>
 TN_INLINE Simd<T, lanes> carried(const Simd<T, lanes>& values) {
   return detail::expand<lanes>([&](auto... lane) {
@@ -78,7 +77,7 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access, looping_team_threads),
         tile.for_each_slot([&](i32 index, auto slot) {
           const Vector sums = scan_lanes(slot.keep(to_total<Total>(given[index]), 0));
           const Vector start = through + carry[0];
-          write(slot, raised<1>(sums) + start, sums + start);
+          write(slot, raised(sums) + start, sums + start);
           through += Vector{sums.native[form.width - 1]};
         });
         carry += through[0];
@@ -91,9 +90,9 @@ TN_KERNEL TN_LAUNCH_BOUNDS(block_limit(form.access, looping_team_threads),
             [&](i32 index) { return sums[index].native[form.width - 1]; });
         const auto [before, stripes] = job.team().scan(own);
         const auto through = scan_lanes(stripes);
-        const auto starts = raised<1>(through) + before + carry[0];
+        const auto starts = raised(through) + before + carry[0];
         tile.for_each_slot([&](i32 index, auto slot) {
-          write(slot, raised<1>(sums[index]) + starts[index], sums[index] + starts[index]);
+          write(slot, raised(sums[index]) + starts[index], sums[index] + starts[index]);
         });
         carry += through[Tile::size - 1];
       }

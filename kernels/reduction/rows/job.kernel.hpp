@@ -197,6 +197,11 @@ class Job {
   bool exists_;
 };
 
+/// The number after that of a core's last job.
+TN_INLINE i64 end_of_core_share(const Walk& walk) {
+  return min(block_idx().x * walk.core_share + walk.core_share, walk.jobs);
+}
+
 /// Calls `visit` with each of the thread's jobs. A scalar thread has only one: whatever a loop over
 /// several left unchanged would take up its registers.
 template <Form form, typename Visit>
@@ -205,9 +210,8 @@ TN_INLINE void for_each_job(const Walk& walk, Visit visit) {
   wait_for_earlier_work();
   let_later_work_start();
   if constexpr (target::runs_as_loops) {
-    const i64 first = block_idx().x * walk.core_share;
 #pragma nounroll
-    for (i64 number = first; number < min(first + walk.core_share, walk.jobs); ++number) {
+    for (i64 number = block_idx().x * walk.core_share; number < end_of_core_share(walk); ++number) {
       Job<form> job{walk, team, static_cast<u64>(number)};
       visit(job);
     }
