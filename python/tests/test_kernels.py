@@ -68,7 +68,9 @@ class Kernels(unittest.TestCase):
             """
         )
         self.assertEqual((result.returncode, result.stdout), (1, "hello -1\nlast\n"))
-        self.assertRegex(result.stderr, "(?s)^tenon.(Kernel)?Error: .*it is negative")
+        # A GPU may be lost with its kernel, which is a plain `Error`.
+        kind = "KernelError" if tenon.Device().id == "cpu:0" else "(Kernel)?Error"
+        self.assertRegex(result.stderr, rf"(?s)^tenon\.{kind}: .*it is negative")
 
     def test_prints_reach_sys_stdout_even_before_a_failure(self):
         greet = kernels("cpu")["greet"]
