@@ -60,7 +60,8 @@ TN_CASE(.name = "graphs.arguments", .rule = "graph-arguments", .source = "stream
 
 TN_CASE(.name = "graphs.stream_order", .rule = "graph-order", .source = "streams.cpp",
         .kernels = {"advance", "advance_early"}) {
-  const u32 rounds = trial.scaled(u32{1'000'000});  // Whatever fails to wait overtakes these.
+  constexpr u32 slow = 1'000'000;  // Whatever fails to wait overtakes these rounds.
+  const u32 rounds = trial.scaled(slow);
   const auto seeds = trial.random<u32>(5);
   const auto words = trial.inout(seeds);
   const auto word = [&](size_t index) { return words.view(index, 1); };
@@ -72,26 +73,31 @@ TN_CASE(.name = "graphs.stream_order", .rule = "graph-order", .source = "streams
   trial.stream.synchronize();
 
   u32 seed = seeds[0];
-  for (const Stream& stream : {trial.stream, Stream{trial.device}}) {
+  const Stream other{trial.device};
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    // The kernel in front grows until it outlasts the time for which a busy host loses its core.
+    const u32 lead = trial.scaled(slow << attempt);
+    const Stream& stream = attempt % 2 == 0 ? trial.stream : other;
     trial.circumstances = stream == trial.stream ? "on its own stream" : "on another stream";
-    stream.launch(trial.kernel("advance"), {}, word(0), word(1), rounds);
+    stream.launch(trial.kernel("advance"), {}, word(0), word(1), lead);
     stream.replay(graph);
     stream.copy(word(4), word(3));
     stream.copy(word(0), word(4));
-    const u32 halfway = churn(seed, rounds);
+    const u32 halfway = churn(seed, lead);
     seed = churn(halfway, rounds);
     trial.expect(stream.download(words), "word", {seed, halfway, seed, seed, seed});
   }
 }
 
 TN_CASE(.name = "graphs.prints", .rule = "graph-reports", .source = "prints.cpp",
-        .kernels = {"print_lines"}) {
-  const Graph graph = trial.stream.record_graph([&] { trial.launch("print_lines", {}, 5, 1); });
+        .kernels = {"print_and_reject"}) {
+  const Graph graph = trial.stream.record_graph([&] { trial.launch("print_and_reject", {}, 5); });
   for (const Stream& stream : {trial.stream, Stream{trial.device}, trial.stream}) {
     stream.replay(graph);
-    stream.synchronize();
+    trial.expect_error("a replay that left a rejection in its stream's ring",
+                       {TN_ERROR_INVALID_ARGUMENT}, [&] { stream.synchronize(); });
     const std::string printed = trial.take_prints();
-    trial.require(printed == "launch 5 thread 0 line 0\n", "a replay printed \"{}\"", printed);
+    trial.require(printed == "launch 5\n", "a replay printed \"{}\"", printed);
   }
 }
 

@@ -98,13 +98,14 @@ TN_CASE(.name = "printf.order", .rule = "print-delivery", .source = "prints.cpp"
 }
 
 TN_CASE(.name = "printf.two_streams", .rule = "print-delivery", .source = "prints.cpp",
-        .kernels = {"print_lines"}) {
+        .kernels = {"print_and_reject"}) {
   const Stream other{trial.device};
   for (i32 round = 0; round < 4; ++round) {
     const Stream& stream = round % 2 == 0 ? trial.stream : other;
-    stream.launch(trial.kernel("print_lines"), {}, round, 1);
-    stream.synchronize();
-    expect_text(trial, trial.take_prints(), format("launch {} thread 0 line 0\n", round));
+    stream.launch(trial.kernel("print_and_reject"), {}, round);
+    trial.expect_error("a launch that left a rejection in its stream's ring",
+                       {TN_ERROR_INVALID_ARGUMENT}, [&] { stream.synchronize(); });
+    expect_text(trial, trial.take_prints(), format("launch {}\n", round));
   }
 }
 

@@ -54,7 +54,8 @@ struct Late {
 };
 
 /// Adds a case that runs `body` on a fresh late value for each attempt, each `growth` times later
-/// than the one before.
+/// than the one before. Growth is for a fault that shows only if misplaced work gets to run in
+/// time, which takes longer on a busy host.
 void add(Suite& suite, CaseInfo info, void (*body)(Trial&, const Late&), u32 growth = 1) {
   info.source = "streams.cpp";
   info.kernels = {"advance", "advance_early", "store"};
@@ -77,6 +78,7 @@ void transfers_follow_kernel(Trial& trial, const Late& late) {
   late.write_on(trial.stream);
   trial.stream.copy_rows(copies, late.value.view(0, 1), {2, 2, 2, 2});
   trial.stream.copy(copies.view(1, 1), late.value);
+  trial.launch("store", {}, late.value, 0, ~late.expected);  // A copy that is late reads this.
   late.write_on(trial.stream);
   trial.stream.fill(late.value, 5);
   trial.stream.synchronize();
@@ -222,7 +224,7 @@ TN_CASES() {
 
   add(suite, {"streams.synchronize", "synchronize"}, stream_synchronize_waits);
   add(suite, {"streams.kernel_after_kernel", "stream-order"}, kernel_follows_kernel);
-  add(suite, {"streams.transfers_after_kernel", "stream-order"}, transfers_follow_kernel);
+  add(suite, {"streams.transfers_after_kernel", "stream-order"}, transfers_follow_kernel, 4);
   add(suite, {"streams.kernel_after_transfers", "stream-order"}, kernel_follows_transfers);
   add(suite, {"streams.arguments_captured", "arguments-captured"}, arguments_are_captured);
   add(suite, {"streams.many", "synchronize"}, every_stream_runs);
@@ -230,7 +232,6 @@ TN_CASES() {
       native_stream_is_the_same);
   add(suite, {"events.synchronize", "event-completion"}, event_synchronize_waits);
   add(suite, {"events.query", "event-completion"}, event_query_is_truthful);
-  // A stream that fails to wait must also get to run in time, which takes longer on a busy host.
   add(suite, {"events.wait", "event-wait"}, stream_waits_for_event, 4);
   add(suite, {"events.record_again", "event-wait"}, event_stands_for_its_latest_record, 4);
   add(suite, {"events.timing", "event-timing", Tier::gate, TN_CAN(EVENT_TIMING)},

@@ -28,6 +28,13 @@ TN_KERNEL void print_lines(i32 label, i32 lines) {
   }
 }
 
+/// Shows which stream's ring it wrote to. The print alone cannot, since a live ring is read at any
+/// time, but a rejection is reported only by the ring's own stream.
+TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_and_reject(i32 label) {
+  print("launch", label);
+  reject("on purpose");
+}
+
 TN_KERNEL TN_LAUNCH_BOUNDS(1) void print_and_wait(const u32* released) {
   printf("waiting\n");
   while (released != nullptr && atomic_load(released, Order::acquire, Scope::system) == 0) {

@@ -49,6 +49,14 @@ void edit_graphs(Double& it) {
   };
 }
 
+void print_to_first_ring(tn_plugin_stream /*stream*/, Nodes& nodes) {
+  for (Node& node : nodes) {
+    if (node.transfer || node.launch.header().print_ring == 0) continue;
+    static const std::uint64_t first = node.launch.header().print_ring;
+    node.launch.header().print_ring = first;
+  }
+}
+
 constexpr Variant graph_variants[] = {
     {"graph_runs_when_recorded", "graphs.replay", edit_graphs<[](auto stream, Nodes& nodes) {
        run_nodes(stream, reinterpret_cast<tn_plugin_graph>(&nodes));
@@ -75,13 +83,11 @@ constexpr Variant graph_variants[] = {
        add_graphs(it);
        it.launch.launch_graph = [](auto, auto graph) { return run_nodes(stray_stream(), graph); };
      }},
-    {"graph_prints_to_its_first_ring", "graphs.prints", edit_graphs<[](auto, Nodes& nodes) {
-       for (Node& node : nodes) {
-         if (node.transfer || node.launch.header().print_ring == 0) continue;
-         static const std::uint64_t first = node.launch.header().print_ring;
-         node.launch.header().print_ring = first;
-       }
-     }>},
+    {"graph_prints_to_its_first_ring", "graphs.prints",
+     [](Double& it) {
+       let_live_reader_win(it);
+       edit_graphs<print_to_first_ring>(it);
+     }},
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 /// \file
 /// Defects in the printf table.
+#include <chrono>
 #include <cstdlib>
+#include <thread>
 
 #include "variant.hpp"
 
@@ -25,7 +27,7 @@ constexpr Variant printf_variants[] = {
      edit_rings<[](uint64_t, tn_allocation_info& ring) { ring.host_pointer = nullptr; }>},
     {"first_ring_for_every_stream", "printf.two_streams",
      [](Double& it) {
-       it.edit_info = [](tn_device_info& info) { info.capabilities &= ~TN_CAN(LIVE_PRINT); };
+       let_live_reader_win(it);
        it.printf.destroy_ring = [](auto...) {};
        it.edit_launch = [](Launch& launch) {
          static uint64_t first = 0;
@@ -44,6 +46,14 @@ constexpr Variant printf_variants[] = {
 };
 
 }  // namespace
+
+void let_live_reader_win(Double& it) {
+  it.launch.synchronize_stream = [](auto stream) {
+    const tn_status status = good.launch.synchronize_stream(stream);
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});  // Past its longest pause.
+    return status;
+  };
+}
 
 const std::span<const Variant> printf_defects = printf_variants;
 

@@ -59,6 +59,9 @@ void add_twin(Double& it);
 /// Gives the device graphs of its own.
 void add_graphs(Double& it);
 
+/// Has each synchronisation end late, so that a print in the wrong ring still arrives in time.
+void let_live_reader_win(Double& it);
+
 /// A stream that is ordered with no other.
 tn_plugin_stream stray_stream();
 
